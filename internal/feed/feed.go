@@ -1,0 +1,174 @@
+// Package feed holds an account's events in order. Generated events cost nothing until they are read.
+package feed
+
+import (
+	"cmp"
+	"slices"
+	"sort"
+	"sync"
+	"time"
+
+	"github.com/enstest/enstest/ens"
+)
+
+// MaxGenerated bounds one batch, which keeps its dates in this century.
+const MaxGenerated = 1_000_000_000
+
+// NaturalSpacing is the time between generated events of a backlog. It makes ties in EventDate common.
+const NaturalSpacing = 250 * time.Millisecond
+
+// Feed is safe for concurrent use. A position counts the events of one type from 0.
+type Feed struct {
+	mu       sync.RWMutex
+	seed     uint64
+	now      func() time.Time // read under mu, so closing the live run cannot take back what a reader saw
+	segments [len(Types)][]segment
+	live     *run
+	runs     uint64
+	released int64
+	ids      map[string]bool // of stored events
+}
+
+// A segment is generated or stored.
+type segment struct {
+	first  int64
+	run    *run
+	stored []ens.Event
+}
+
+// Batch describes order events to generate. Claims and payments follow from them.
+type Batch struct {
+	Count int64
+	// Start defaults to now.
+	Start time.Time
+	// Spacing is the time between events. With none, all share Start as their date.
+	Spacing     time.Duration
+	AwkwardText bool
+}
+
+// New returns an empty feed whose generated events follow from the seed.
+func New(seed uint64, now func() time.Time) *Feed {
+	return &Feed{seed: seed, now: now, released: endless}
+}
+
+// Generate appends a batch, which must not start before the last event.
+func (f *Feed) Generate(batch Batch) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	now := f.now()
+	defer f.interruptLive(now)()
+	f.appendRun(run{start: cmp.Or(batch.Start, now), spacing: batch.Spacing.Seconds(), count: batch.Count, awkward: batch.AwkwardText})
+}
+
+// SetRate makes orders arrive at this many events a second since the given time, which defaults to now.
+func (f *Feed) SetRate(perSecond float64, since time.Time) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	now := f.now()
+	f.interruptLive(now)
+	if perSecond > 0 {
+		f.live = f.appendRun(run{start: cmp.Or(since, now), spacing: 1 / perSecond, count: endless})
+	}
+}
+
+// interruptLive closes the live run, if any, so that events can be put after it. The result resumes it.
+func (f *Feed) interruptLive(now time.Time) (resume func()) {
+	live := f.live
+	if live == nil {
+		return func() {}
+	}
+	live.count, f.live = live.arrived(now), nil
+	return func() { f.live = f.appendRun(run{start: now, spacing: live.spacing, count: endless}) }
+}
+
+func (f *Feed) appendRun(r run) *run {
+	r.key = Mix(f.seed, f.runs)
+	f.runs++
+	for kind := range Types {
+		f.segments[kind] = append(f.segments[kind], segment{first: f.length(kind, r.start), run: &r})
+	}
+	return &r
+}
+
+// Release shows only the first n order events, so that a scenario can let the rest arrive when it likes.
+func (f *Feed) Release(n int64) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	f.released = n
+}
+
+func (f *Feed) length(kind int, now time.Time) int64 {
+	segments := f.segments[kind]
+	if len(segments) == 0 {
+		return 0
+	}
+	last := segments[len(segments)-1]
+	if last.run == nil {
+		return last.first + int64(len(last.stored))
+	}
+	return last.first + last.run.arrived(now)/Types[kind].every
+}
+
+// End returns the position after the last event, and the one at which events began to arrive by the present rate.
+func (f *Feed) End(kind int) (end, settled int64) {
+	f.mu.RLock()
+	defer f.mu.RUnlock()
+	var now time.Time
+	if f.live != nil {
+		now = f.now()
+	}
+	end = f.length(kind, now)
+	if kind == Orders {
+		end = min(end, f.released)
+	}
+	if f.live == nil {
+		return end, end
+	}
+	return end, f.segments[kind][len(f.segments[kind])-1].first
+}
+
+func (f *Feed) segmentAt(kind int, position int64) segment {
+	segments := f.segments[kind]
+	return segments[sort.Search(len(segments), func(i int) bool { return segments[i].first > position })-1]
+}
+
+// Header returns the event at a position before the end. Its JSON may be missing.
+func (f *Feed) Header(kind int, position int64) ens.Event {
+	f.mu.RLock()
+	defer f.mu.RUnlock()
+	return f.header(kind, position)
+}
+
+func (f *Feed) header(kind int, position int64) ens.Event {
+	s := f.segmentAt(kind, position)
+	if s.run == nil {
+		return s.stored[position-s.first]
+	}
+	return s.run.header(&Types[kind], position-s.first)
+}
+
+// Seek returns the first position whose event is not before date, or end when there is none.
+func (f *Feed) Seek(kind int, date time.Time, end int64) int64 {
+	return int64(sort.Search(int(end), func(i int) bool { return !f.Header(kind, int64(i)).Date.Before(date) }))
+}
+
+// Read returns the events in [from, to), which must lie before the end. The caller must not modify them.
+func (f *Feed) Read(kind int, from, to int64) []ens.Event {
+	f.mu.RLock()
+	defer f.mu.RUnlock()
+	var events []ens.Event
+	for position := from; position < to; position = from + int64(len(events)) {
+		var piece []ens.Event
+		if s := f.segmentAt(kind, position); s.run == nil {
+			piece = s.stored[position-s.first:]
+		} else {
+			piece = s.run.cached(&Types[kind], position-s.first)
+		}
+		piece = slices.Clip(piece[:min(int64(len(piece)), to-position)])
+		if int64(len(piece)) == to-from {
+			return piece
+		}
+		events = append(slices.Grow(events, int(to-position)), piece...)
+	}
+	return events
+}

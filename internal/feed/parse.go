@@ -1,0 +1,99 @@
+package feed
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"strings"
+
+	"github.com/tidwall/gjson"
+
+	"github.com/enstest/enstest/ens"
+	"github.com/enstest/enstest/internal/text"
+)
+
+const (
+	maxEventBytes = 128 << 10
+	maxEventDepth = 32
+)
+
+// Parse reads users' events: JSON objects one after another, an array of them, or saved pages.
+// EventId, EventType and EventDate are optional. Errors name the line.
+func Parse(data []byte) ([]ens.Event, error) {
+	var events []ens.Event
+	lineAt := func(offset int64) int { return 1 + bytes.Count(data[:min(int(offset), len(data))], []byte("\n")) }
+	decoder := json.NewDecoder(bytes.NewReader(data))
+	for {
+		var raw json.RawMessage
+		err := decoder.Decode(&raw)
+		if errors.Is(err, io.EOF) {
+			return events, nil
+		}
+		if err != nil {
+			// Parsing the rest on its own gives an offset that does not depend on the decoder's buffering.
+			offset := decoder.InputOffset()
+			if syntax, ok := errors.AsType[*json.SyntaxError](json.Unmarshal(data[offset:], &raw)); ok {
+				offset += syntax.Offset - 1
+			}
+			return nil, fmt.Errorf("line %d: not JSON: %w", lineAt(offset), err)
+		}
+		start := decoder.InputOffset() - int64(len(raw))
+		items := gjson.ParseBytes(raw)
+		if page := items.Get("Events"); page.IsArray() {
+			items = page
+		}
+		if !items.IsArray() {
+			items = gjson.Parse("[" + items.Raw + "]")
+		}
+		for _, item := range items.ForEach {
+			event, err := parseEvent(item)
+			if err != nil {
+				return nil, fmt.Errorf("line %d: %w", lineAt(start+int64(bytes.Index(raw, []byte(item.Raw)))), err)
+			}
+			events = append(events, event)
+		}
+	}
+}
+
+// headerField returns the required field that the key spells, if any.
+func headerField(key string) string {
+	for _, field := range []string{"EventId", "EventType", "EventDate"} {
+		if text.SameName(key, field) {
+			return field
+		}
+	}
+	return ""
+}
+
+func parseEvent(item gjson.Result) (ens.Event, error) {
+	switch {
+	case !item.IsObject():
+		return ens.Event{}, errors.New("an event must be a JSON object")
+	case len(item.Raw) > maxEventBytes:
+		return ens.Event{}, fmt.Errorf("an event is larger than the limit of %d KiB", maxEventBytes>>10)
+	case text.DeeperThan(item, maxEventDepth):
+		return ens.Event{}, fmt.Errorf("an event is nested more than %d deep", maxEventDepth)
+	}
+	var line bytes.Buffer
+	err := json.Compact(&line, []byte(item.Raw))
+	event := ens.Event{JSON: line.Bytes()}
+	for key, value := range item.ForEach {
+		field, spelled := headerField(key.Str), strings.TrimSpace(value.String())
+		switch {
+		case field == "" || spelled == "":
+		case value.Type == gjson.JSON || strings.ContainsAny(spelled, "\r\n"):
+			return ens.Event{}, fmt.Errorf("%s must be one line of text", field)
+		case field == "EventId":
+			event.ID = spelled
+		case field == "EventType":
+			event.Type = strings.ToLower(spelled)
+		default:
+			if event.Date, err = text.Date(spelled); err != nil {
+				return ens.Event{}, fmt.Errorf("EventDate: %w", err)
+			}
+		}
+	}
+	return event, err
+}

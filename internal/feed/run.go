@@ -1,0 +1,114 @@
+package feed
+
+import (
+	"bytes"
+	"encoding/base32"
+	"encoding/binary"
+	"encoding/json"
+	"math"
+	"time"
+
+	"github.com/enstest/enstest/ens"
+	"github.com/enstest/enstest/fixtures"
+)
+
+// A run is a stretch of generated orders. Each event in it is a pure function of the run and an index.
+type run struct {
+	key     uint64
+	start   time.Time
+	spacing float64 // seconds from one event to the next
+	count   int64   // endless while the run is live
+	awkward bool
+}
+
+const (
+	endless = math.MaxInt64
+	// An order lies within one aligned block of this many events, so its extent is found without scanning.
+	maxItems = 4
+)
+
+// Mix derives a new well-spread number from two (the finaliser of SplitMix64). For a given key it is one-to-one.
+func Mix(key, n uint64) uint64 {
+	z := key + (n+1)*0x9e3779b97f4a7c15
+	z = (z ^ z>>30) * 0xbf58476d1ce4e5b9
+	z = (z ^ z>>27) * 0x94d049bb133111eb
+	return z ^ z>>31
+}
+
+func (r run) opensOrder(index int64) bool {
+	return index%maxItems == 0 || Mix(^r.key, uint64(index))%3 != 0
+}
+
+func (r run) orderStart(index int64) int64 {
+	for !r.opensOrder(index) {
+		index--
+	}
+	return index
+}
+
+// date is that of the order's last item: an order's events arrive together.
+func (r run) date(index int64) time.Time {
+	for index+1 < r.count && !r.opensOrder(index+1) {
+		index++
+	}
+	elapsed := float64(index+1)*r.spacing + float64(r.start.Nanosecond())/1e9
+	return time.Unix(r.start.Unix()+int64(elapsed), 0).UTC()
+}
+
+// arrived is how many events the run holds at the given time.
+func (r run) arrived(now time.Time) int64 {
+	if r.count != endless {
+		return r.count
+	}
+	return r.orderStart(int64(max(now.Sub(r.start).Seconds(), 0) / r.spacing))
+}
+
+var idEncoding = base32.NewEncoding("0123456789ABCDEFGHJKMNPQRSTVWXYZ").WithPadding(base32.NoPadding)
+
+// header returns the nth event of a type without its JSON, which costs far more.
+func (r run) header(kind *Type, n int64) ens.Event {
+	var id [15]byte
+	unique := Mix(r.key+uint64(kind.every), uint64(n))
+	binary.BigEndian.PutUint64(id[7:], Mix(r.key, unique))
+	binary.BigEndian.PutUint64(id[:], unique)
+	// The leading letter keeps spreadsheets and loose parsers from taking an id for a number.
+	return ens.Event{ID: "E" + idEncoding.EncodeToString(id[:]), Type: kind.EventType, Date: r.date((n+1)*kind.every - 1)}
+}
+
+// events returns the events of a type in [from, to).
+func (r run) events(kind *Type, from, to int64) []ens.Event {
+	events := make([]ens.Event, 0, to-from)
+	var order fixtures.Order
+	orderStart := int64(-1)
+	for n := from; n < to; n++ {
+		index := n * kind.every
+		if start := r.orderStart(index); start != orderStart {
+			order, orderStart = fixtures.NewOrder(Mix(r.key, uint64(start))), start
+		}
+		seed := Mix(r.key, uint64(index))
+		item := order.WithItem(seed)
+		if r.awkward {
+			item = item.WithAwkwardText(int(index))
+		}
+		event := r.header(kind, n)
+		event.JSON = encode(event, kind.payloadName, kind.payload(item, seed))
+		events = append(events, event)
+	}
+	return events
+}
+
+func encode(event ens.Event, payloadName string, payload any) []byte {
+	head := make([]byte, 0, 640)
+	head = append(append(head, `{"EventId":"`...), event.ID...)
+	head = append(append(head, `","EventType":"`...), event.Type...)
+	head = event.Date.AppendFormat(append(head, `","EventDate":"`...), time.RFC3339)
+	out := bytes.NewBuffer(append(append(append(head, `","`...), payloadName...), `":`...))
+	encoder := json.NewEncoder(out)
+	encoder.SetEscapeHTML(false)
+	if err := encoder.Encode(payload); err != nil {
+		panic(err) // payloads are plain structs
+	}
+	line := out.Bytes()
+	line[len(line)-1] = '}' // in place of the encoder's newline
+	return line
+}

@@ -1,0 +1,112 @@
+// Package text reads what people type and words what they read.
+package text
+
+import (
+	"bytes"
+	"fmt"
+	"io"
+	"os"
+	"slices"
+	"strconv"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"github.com/agnivade/levenshtein"
+	encoding "golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+)
+
+// Read returns the text in r as UTF-8 with no byte order mark. It refuses more than limit bytes.
+func Read(r io.Reader, limit int64) ([]byte, error) {
+	data, err := io.ReadAll(io.LimitReader(r, limit+1))
+	if err != nil {
+		return nil, err
+	}
+	if int64(len(data)) > limit {
+		return nil, fmt.Errorf("larger than the limit of %d MiB", limit>>20)
+	}
+	data, _, err = transform.Bytes(encoding.BOMOverride(transform.Nop), data)
+	return data, err
+}
+
+// ReadFile is [Read] for a file that a person wrote. It refuses bytes that are not text, and names their line.
+func ReadFile(path string, limit int64) ([]byte, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	data, err := Read(file, limit)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", path, err)
+	}
+	number := 0
+	for line := range bytes.Lines(data) {
+		if number++; !utf8.Valid(line) || bytes.IndexByte(line, 0) >= 0 {
+			return nil, fmt.Errorf("%s:%d: this is not UTF-8 text; save the file as UTF-8", path, number)
+		}
+	}
+	return data, nil
+}
+
+// Nearest returns the candidate that is most like the word.
+func Nearest(word string, candidates []string) string {
+	word = strings.ToLower(Clip(word, 200))
+	return slices.MinFunc(candidates, func(a, b string) int {
+		return levenshtein.ComputeDistance(word, strings.ToLower(a)) - levenshtein.ComputeDistance(word, strings.ToLower(b))
+	})
+}
+
+// Unknown is the error for a word that is none of the candidates.
+func Unknown(what, word string, candidates []string) error {
+	return fmt.Errorf("unknown %s %q; did you mean %q?", what, Clip(word, 80), Nearest(word, candidates))
+}
+
+// Clip shortens s to at most limit bytes and an ellipsis.
+func Clip(s string, limit int) string {
+	if len(s) <= limit {
+		return s
+	}
+	return strings.ToValidUTF8(s[:limit], "") + "…"
+}
+
+// Printable spells out control characters, so that foreign text cannot steer a terminal or start a line of its own.
+func Printable(s string) string {
+	var out strings.Builder
+	for _, r := range s {
+		if unicode.IsGraphic(r) || r == '\t' {
+			out.WriteRune(r)
+		} else {
+			out.WriteString(strings.Trim(strconv.QuoteRune(r), "'"))
+		}
+	}
+	return out.String()
+}
+
+// Count words a number of things, as in "1 event" and "2 events".
+func Count[N int | int64](n N, noun string) string {
+	if n == 1 {
+		return "1 " + noun
+	}
+	return fmt.Sprintf("%d %ss", n, noun)
+}
+
+// ShellWords joins words into a line that a POSIX shell splits into the same words.
+func ShellWords(words []string) string {
+	const plain = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-./:=@,+%"
+	quoted := slices.Clone(words)
+	for i, word := range words {
+		if word == "" || strings.Trim(word, plain) != "" {
+			quoted[i] = "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
+		}
+	}
+	return strings.Join(quoted, " ")
+}
+
+var separators = strings.NewReplacer("_", "", "-", "", " ", "")
+
+// SameName reports whether two names differ only in case and separators, as EventId and event_id do.
+func SameName(a, b string) bool {
+	return a == b || strings.EqualFold(separators.Replace(a), separators.Replace(b))
+}

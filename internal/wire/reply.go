@@ -1,0 +1,146 @@
+package wire
+
+import (
+	"bytes"
+	"encoding/json"
+	"net/http"
+	"slices"
+	"strconv"
+	"sync"
+	"time"
+
+	"github.com/tidwall/gjson"
+
+	"github.com/enstest/enstest/ens"
+	"github.com/enstest/enstest/internal/soap"
+)
+
+// Reply is an encoded answer to a Request. Send it once.
+type Reply struct {
+	body   []byte
+	status int
+	soap   bool
+	fault  ens.Error
+}
+
+var replies = sync.Pool{New: func() any { return new(Reply) }}
+
+func (r *Request) newReply() *Reply {
+	reply := replies.Get().(*Reply)
+	*reply = Reply{body: reply.body[:0], status: http.StatusOK, soap: r.Namespace != ""}
+	return reply
+}
+
+// Value answers with a value whose JSON is an object.
+func (r *Request) Value(value any) *Reply {
+	object, _ := json.Marshal(value) // callers pass plain data
+	reply := r.newReply()
+	if reply.soap {
+		name := r.Operation + "Response"
+		reply.body = soap.AppendClose(soap.AppendFields(soap.AppendOpen(reply.body, r.Namespace, name), object), name)
+	} else {
+		reply.body = append(append(reply.body, object...), '\n')
+	}
+	return reply
+}
+
+// Fault answers with a fault.
+func (r *Request) Fault(fault ens.Error) *Reply {
+	reply := r.newReply()
+	reply.status, reply.fault = fault.Code.HTTPStatus(), fault
+	detail := gjson.AppendJSONString([]byte(`{"Code":"`+fault.Code+`","Message":`), fault.Message)
+	if reply.status == http.StatusTooManyRequests {
+		detail = strconv.AppendInt(append(detail, `,"RetryAfter":`...), roundUp(fault.RetryAfter, time.Millisecond), 10)
+	}
+	detail = append(detail, '}')
+	if reply.soap {
+		byClient := reply.status < http.StatusInternalServerError && fault.Code != ens.Throttled
+		reply.status, reply.body = http.StatusInternalServerError, soap.AppendFault(reply.body, r.Namespace, byClient, fault.Error(), detail)
+	} else {
+		reply.body = append(append(append(reply.body, `{"Error":`...), detail...), "}\n"...)
+	}
+	return reply
+}
+
+func roundUp(d, unit time.Duration) int64 { return int64((d + unit - 1) / unit) }
+
+// unknownFields stand for what a later version of the service might add (A9).
+const unknownFields = `,"FutureFlag":true,"FutureDetail":{"Codes":[7,11],"Note":"ignore me"}`
+
+// Page answers with a page, whose events are copied as they are. With extra, every level gains unknown fields.
+func (r *Request) Page(page ens.Page, extra bool) *Reply {
+	reply := r.newReply()
+	body, name, unknown := reply.body, "", ""
+	if extra {
+		unknown = unknownFields
+	}
+	if reply.soap {
+		name = r.Operation + "Response"
+		body = soap.AppendOpen(body, r.Namespace, name)
+	} else {
+		body = append(body, `{"Events":[`...)
+	}
+	for i, event := range page.Events {
+		if extra {
+			event.JSON = withUnknownFields(event.JSON)
+		}
+		switch {
+		case reply.soap:
+			body = append(body, eventXML(event)...)
+		case i > 0:
+			body = append(append(body, ','), event.JSON...)
+		default:
+			body = append(body, event.JSON...)
+		}
+	}
+	if reply.soap {
+		reply.body = soap.AppendClose(soap.AppendFields(body, appendPageEnd([]byte("{"), page, unknown)), name)
+	} else {
+		reply.body = append(appendPageEnd(append(body, "],"...), page, unknown), '\n')
+	}
+	return reply
+}
+
+func appendPageEnd(body []byte, page ens.Page, unknown string) []byte {
+	body = strconv.AppendBool(append(body, `"MorePagesAvailable":`...), page.MorePagesAvailable)
+	body = gjson.AppendJSONString(append(body, `,"PagingCookie":{"Value":`...), page.PagingCookie.Value)
+	body = strconv.AppendInt(append(body, `,"TimeToLive":`...), page.PagingCookie.TimeToLive.Milliseconds(), 10)
+	body = strconv.AppendInt(append(body, `,"BackOffTime":`...), page.PagingCookie.BackOffTime.Milliseconds(), 10)
+	return append(append(append(append(body, unknown...), '}'), unknown...), '}')
+}
+
+func withUnknownFields(event []byte) []byte {
+	open := event[:len(event)-1]
+	if inPayload, ok := bytes.CutSuffix(open, []byte("}")); ok && !bytes.HasSuffix(bytes.TrimSpace(inPayload), []byte("{")) {
+		open = slices.Concat(inPayload, []byte(unknownFields+"}"))
+	}
+	return slices.Concat(open, []byte(unknownFields+"}"))
+}
+
+// Shared header values spare an allocation on every reply.
+var jsonType, soapType = []string{"application/json"}, []string{soap.ContentType}
+
+// Send writes the reply. With cut, it writes half and leaves the caller to drop the connection.
+func (r *Reply) Send(w http.ResponseWriter, cut bool) {
+	defer replies.Put(r)
+	header := w.Header()
+	header["Content-Type"] = jsonType
+	if r.soap {
+		header["Content-Type"] = soapType
+	}
+	header["Content-Length"] = []string{strconv.Itoa(len(r.body))}
+	switch r.fault.Code {
+	case ens.Throttled, ens.BackOffNotElapsed:
+		header.Set("Retry-After", strconv.FormatInt(roundUp(r.fault.RetryAfter, time.Second), 10))
+	case ens.AccessDenied:
+		header["Www-Authenticate"] = []string{`Basic realm="ens"`, `Bearer realm="ens"`}
+	}
+	w.WriteHeader(r.status)
+	// A client that has gone needs no answer.
+	if cut {
+		_, _ = w.Write(r.body[:len(r.body)/2])
+		_ = http.NewResponseController(w).Flush()
+	} else {
+		_, _ = w.Write(r.body)
+	}
+}
