@@ -3,6 +3,8 @@ package history
 import (
 	"slices"
 	"sort"
+
+	"github.com/enstest/enstest/internal/text"
 )
 
 // History is everything that a verdict rests on.
@@ -74,4 +76,12 @@ func (s *Ranges) Add(r Range) {
 func (s Ranges) Has(position int64) bool {
 	i := sort.Search(len(s), func(i int) bool { return s[i].To > position })
 	return i < len(s) && s[i].From <= position
+}
+
+// ParseGuarantee reads the name of a delivery promise. No name means exactly once.
+func ParseGuarantee(name string) (atLeastOnce bool, err error) {
+	if name == "" || text.SameName(name, "exactly-once") || text.SameName(name, "at-least-once") {
+		return text.SameName(name, "at-least-once"), nil
+	}
+	return false, text.Unknown("guarantee", name, []string{"exactly-once", "at-least-once"})
 }

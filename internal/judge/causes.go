@@ -43,6 +43,8 @@ func (d delivery) explainMissed(missed []Trace) (seq int, cause string) {
 
 func (d delivery) whyNotStored(carrier int, position int64, missed []Trace) string {
 	page := d.entries[carrier]
+	later := d.entries[carrier+1:]
+	next := slices.IndexFunc(later, func(e history.Entry) bool { return !e.Lost && e.Kind != history.Note })
 	inPage := 0
 	for _, trace := range missed {
 		if page.Page().Has(trace.Number - 1) {
@@ -50,7 +52,7 @@ func (d delivery) whyNotStored(carrier int, position int64, missed []Trace) stri
 		}
 	}
 	switch {
-	case carrier+1 < len(d.entries) && d.entries[carrier+1].Kind == history.Kill:
+	case next >= 0 && later[next].Kind == history.Kill:
 		return "The client was killed while handling this page, and its cookie was saved before its events. " +
 			"Save both in one transaction, or the events first and drop repeats by EventId."
 	case page.Operation == history.GetEvents && d.disruptionBefore(carrier).Code.DeadCookie():

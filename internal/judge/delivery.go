@@ -15,12 +15,9 @@ const (
 
 // delivery sets what was stored against what was sent and due.
 type delivery struct {
-	read      *Read
-	eventType string
-	ledger    history.Ledger
-	entries   []history.Entry
-	promise   history.Promise
-	cutShort  bool // the client had no time to drain
+	Summary
+	ledger  history.Ledger
+	entries []history.Entry
 }
 
 func (d delivery) findings() []Finding {
@@ -34,7 +31,7 @@ func (d delivery) findings() []Finding {
 	for _, stretch := range d.ledger.Events {
 		for i, id := range stretch.IDs {
 			position, stored := stretch.From+int64(i), copies[id]
-			if stored > 0 && d.read.Sent.Has(position) {
+			if stored > 0 && d.Sent.Has(position) {
 				accounted += int(stored)
 			}
 			if stored > 1 && int(stored) > d.copiesAllowed(position) {
@@ -73,8 +70,8 @@ func (d delivery) findings() []Finding {
 
 func (d delivery) copiesAllowed(position int64) int {
 	allowed := 1
-	for _, replay := range d.read.replays {
-		if d.promise.AtLeastOnce && replay.Has(position) {
+	for _, replay := range d.replays {
+		if d.Promise.AtLeastOnce && replay.Has(position) {
 			allowed++
 		}
 	}
@@ -99,7 +96,7 @@ func (d delivery) sentPositions() map[string]int64 {
 	sent := map[string]int64{}
 	for _, stretch := range d.ledger.Events {
 		for i, id := range stretch.IDs {
-			if position := stretch.From + int64(i); d.read.Sent.Has(position) {
+			if position := stretch.From + int64(i); d.Sent.Has(position) {
 				sent[id] = position
 			}
 		}

@@ -94,7 +94,7 @@ func Replay(h *history.History) []Finding {
 	for i := range h.Entries {
 		j.Observe(&h.Entries[i])
 	}
-	return j.Verdict(ens.OrderEvents, h.Ledger, h.Entries)
+	return j.Summary(ens.OrderEvents).Verdict(h.Ledger, h.Entries)
 }
 
 // Read returns the state of an event type's read.
@@ -153,7 +153,7 @@ func (r *Read) observePage(e *history.Entry) {
 			r.replays = append(r.replays, replay)
 		}
 	}
-	r.resuming = false
+	r.resuming = r.resuming && e.Lost
 	r.Sent.Add(e.Page())
 	r.Asked = max(r.Asked, e.From)
 	if !e.Lost {
@@ -201,10 +201,26 @@ func (j *Judge) OnTheWire() []Finding {
 	return findings
 }
 
+// Summary is a copy of what the judge knows of one event type, so that a verdict can be reached while calls go on.
+type Summary struct {
+	Read
+	Promise   history.Promise
+	OnTheWire []Finding
+
+	eventType string
+	cutShort  bool // the client had no time to drain
+}
+
+// Summary returns the state so far.
+func (j *Judge) Summary(eventType string) Summary {
+	read := *j.Read(eventType)
+	read.Sent, read.replays = slices.Clone(read.Sent), slices.Clone(read.replays)
+	return Summary{Read: read, Promise: j.Promise, OnTheWire: j.OnTheWire(), eventType: eventType, cutShort: j.stall.held}
+}
+
 // Verdict returns every finding. The entries, which may lack the oldest, only help to explain them.
-func (j *Judge) Verdict(eventType string, ledger history.Ledger, entries []history.Entry) []Finding {
-	delivery := delivery{read: j.Read(eventType), eventType: eventType, ledger: ledger, entries: entries, promise: j.Promise, cutShort: j.stall.held}
-	findings := append(j.OnTheWire(), delivery.findings()...)
+func (s Summary) Verdict(ledger history.Ledger, entries []history.Entry) []Finding {
+	findings := slices.Concat(s.OnTheWire, delivery{s, ledger, entries}.findings())
 	slices.SortFunc(findings, func(a, b Finding) int { return slices.Index(Rules, a.Rule) - slices.Index(Rules, b.Rule) })
 	return findings
 }

@@ -2,12 +2,10 @@
 package mock
 
 import (
-	"context"
 	"math/rand/v2"
 	"sync"
 	"time"
 
-	"github.com/enstest/enstest/ens"
 	"github.com/enstest/enstest/internal/feed"
 )
 
@@ -15,9 +13,9 @@ import (
 type Account struct {
 	Feed  *feed.Feed
 	Clock *Clock
-	// Relay, if set, fetches each page's events from a real endpoint. It may return fewer than asked for.
+	// Relay, if set, fetches the events before a position from a real endpoint before they are served.
 	// BackOffTime is raised to the wait that it returns.
-	Relay func(ctx context.Context, from int64, count int) ([]ens.Event, time.Duration, error)
+	Relay func(upTo int64) (time.Duration, error)
 	// Share, if set, is the account's part of a call budget.
 	Share *Share
 	// VirtualTime leaves out the timer on MatchString, whose goroutine would outlive a synctest bubble.

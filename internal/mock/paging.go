@@ -1,7 +1,6 @@
 package mock
 
 import (
-	"context"
 	"fmt"
 	"slices"
 	"time"
@@ -25,7 +24,7 @@ func refuse(code ens.Code, format string, args ...any) error {
 }
 
 // GetEvents opens a read (D4, D5, A3).
-func (a *Account) GetEvents(ctx context.Context, request ens.GetEventsRequest, trim Trim) (Page, error) {
+func (a *Account) GetEvents(request ens.GetEventsRequest, trim Trim) (Page, error) {
 	kind, supported := feed.TypeIndex(request.EventType)
 	switch {
 	case request.EventType == "":
@@ -48,11 +47,11 @@ func (a *Account) GetEvents(ctx context.Context, request ens.GetEventsRequest, t
 	if !request.StartDate.IsZero() {
 		next.earliest = request.StartDate.Add(time.Second - 1).Unix() // EventDate has whole seconds
 	}
-	return a.page(ctx, next, request.EventsPerPage, end, trim)
+	return a.page(next, request.EventsPerPage, end, trim)
 }
 
 // GetMore continues a read (D7, D9, D10, A5, A6).
-func (a *Account) GetMore(ctx context.Context, request ens.GetMoreRequest, trim Trim) (Page, error) {
+func (a *Account) GetMore(request ens.GetMoreRequest, trim Trim) (Page, error) {
 	if request.PagingCookie == "" {
 		return Page{}, refuse(ens.InvalidParameter, "PagingCookie is required: the Value of the last page's cookie")
 	}
@@ -83,7 +82,7 @@ func (a *Account) GetMore(ctx context.Context, request ens.GetMoreRequest, trim 
 	case now < held.usable:
 		return Page{}, &ens.Error{Code: ens.BackOffNotElapsed, Message: "the cookie's BackOffTime has not passed", RetryAfter: time.Duration(held.usable - now)}
 	}
-	return a.page(ctx, held, request.EventsPerPage, end, trim)
+	return a.page(held, request.EventsPerPage, end, trim)
 }
 
 func checkPerPage(perPage *int) error {
@@ -94,7 +93,7 @@ func checkPerPage(perPage *int) error {
 }
 
 // page serves from the ticket's position and issues the next cookie (D8, A4, A8).
-func (a *Account) page(ctx context.Context, t ticket, perPage *int, end int64, trim Trim) (Page, error) {
+func (a *Account) page(t ticket, perPage *int, end int64, trim Trim) (Page, error) {
 	if perPage != nil {
 		t.perPage = uint8(*perPage)
 	}
@@ -109,16 +108,15 @@ func (a *Account) page(ctx context.Context, t ticket, perPage *int, end int64, t
 	if count = int(min(int64(count), end-page.From)); trim != nil {
 		count = trim(count)
 	}
-	if a.Relay == nil || count == 0 {
-		page.Events = a.Feed.Read(page.Kind, page.From, page.From+int64(count))
-	} else {
-		events, wait, err := a.Relay(ctx, page.From, count)
+	if a.Relay != nil && count > 0 {
+		wait, err := a.Relay(page.From + int64(count))
 		if err != nil {
 			return Page{}, err
 		}
-		page.Events, backOff = events, max(backOff, wait.Truncate(time.Millisecond))
+		backOff = max(backOff, wait.Truncate(time.Millisecond))
 		ttl = max(ttl, 2*backOff)
 	}
+	page.Events = a.Feed.Read(page.Kind, page.From, page.From+int64(count))
 	if a.Share != nil {
 		backOff = max(backOff, min(a.Share.charge(), ttl/2).Truncate(time.Millisecond))
 	}

@@ -64,9 +64,9 @@ func (b Books) Ledger(lines []Line) (history.Ledger, error) {
 		for from := r.From; from < r.To && needsJSON; from += readBatch {
 			for _, event := range b.Feed.Read(b.Kind, from, min(from+readBatch, r.To)) {
 				stretch.IDs = append(stretch.IDs, event.ID)
-				key := event.ID
+				key := KeyOf(event, b.Key)
 				if b.Key != EventID {
-					if key = Field(gjson.ParseBytes(event.JSON), b.Key).String(); key == "" || keys[key] {
+					if key == "" || keys[key] {
 						return ledger, fmt.Errorf("--delivered-key %s is not a field that every event has a value of its own for; try OrderItemId", b.Key)
 					}
 					keys[key] = true
@@ -77,6 +77,14 @@ func (b Books) Ledger(lines []Line) (history.Ledger, error) {
 		ledger.Events = append(ledger.Events, stretch)
 	}
 	return ledger, nil
+}
+
+// KeyOf returns the value by which a store knows the event.
+func KeyOf(event ens.Event, key string) string {
+	if key == EventID {
+		return event.ID
+	}
+	return findField(gjson.ParseBytes(event.JSON), key).String()
 }
 
 func (b Books) unknown(line Line) string {

@@ -50,7 +50,7 @@ func Parse(store []byte, key string) ([]Line, error) {
 		case opener == '[':
 			return nil, fmt.Errorf("line %d is a JSON array; print one event per line", number)
 		default:
-			value := Field(gjson.Parse(content), key)
+			value := findField(gjson.Parse(content), key)
 			if !value.Exists() {
 				return nil, fmt.Errorf("line %d has no field %s; store it, or name another unique field with --delivered-key", number, key)
 			}
@@ -61,9 +61,9 @@ func Parse(store []byte, key string) ([]Line, error) {
 	return lines, nil
 }
 
-// Field finds a field by name, in the object itself or else in the objects inside it. Of a dotted path, the last name
+// findField finds a field by name, in the object itself or else in the objects inside it. Of a dotted path, the last name
 // counts, so that a store may flatten an event.
-func Field(object gjson.Result, path string) gjson.Result {
+func findField(object gjson.Result, path string) gjson.Result {
 	return field(object, path[strings.LastIndexByte(path, '.')+1:], maxLineDepth)
 }
 

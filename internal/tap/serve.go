@@ -1,7 +1,6 @@
 package tap
 
 import (
-	"context"
 	"io"
 	"net"
 	"net/http"
@@ -46,7 +45,7 @@ func (t *Tap) Serve(w http.ResponseWriter, r *http.Request, namespace string, au
 
 	var reply *wire.Reply
 	if err == nil {
-		reply, err = t.answer(r.Context(), &request, &entry, effect)
+		reply, err = t.answer(&request, &entry, effect)
 	}
 	if err != nil {
 		refusal := ens.FaultOf(err)
@@ -65,7 +64,7 @@ func (t *Tap) Serve(w http.ResponseWriter, r *http.Request, namespace string, au
 }
 
 // answer returns neither a reply nor an error when a fault keeps the call from the service.
-func (t *Tap) answer(ctx context.Context, request *wire.Request, entry *history.Entry, effect fault.Effect) (*wire.Reply, error) {
+func (t *Tap) answer(request *wire.Request, entry *history.Entry, effect fault.Effect) (*wire.Reply, error) {
 	switch request.Operation {
 	case wire.IsEventTypeSupported:
 		supported, err := t.Account.IsEventTypeSupported(request.EventType)
@@ -93,9 +92,9 @@ func (t *Tap) answer(ctx context.Context, request *wire.Request, entry *history.
 	case effect.Wire == fault.Reset || effect.Wire == fault.Hung || effect.Wire == fault.BadGateway:
 		return nil, nil
 	case request.Operation == history.GetEvents:
-		page, err = t.Account.GetEvents(ctx, request.GetEventsRequest, effect.Trim)
+		page, err = t.Account.GetEvents(request.GetEventsRequest, effect.Trim)
 	default:
-		page, err = t.Account.GetMore(ctx, ens.GetMoreRequest{PagingCookie: request.PagingCookie, EventsPerPage: request.EventsPerPage}, effect.Trim)
+		page, err = t.Account.GetMore(ens.GetMoreRequest{PagingCookie: request.PagingCookie, EventsPerPage: request.EventsPerPage}, effect.Trim)
 	}
 	if err != nil {
 		return nil, err

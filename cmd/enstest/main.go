@@ -1,0 +1,94 @@
+// Command enstest is a mock of Amazon's Event Notification Web Service, and a judge of its clients and servers.
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/signal"
+	"runtime/debug"
+	"slices"
+	"syscall"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
+	"github.com/enstest/enstest/internal/config"
+	"github.com/enstest/enstest/internal/suite"
+	"github.com/enstest/enstest/internal/text"
+)
+
+// exitStatus is an outcome that has been reported already.
+type exitStatus int
+
+func (e exitStatus) Error() string { return fmt.Sprint("exit status ", int(e)) }
+
+// version is set by scripts/release.
+var version string
+
+func main() {
+	// Signals stay caught until the end, so that a second Ctrl-C or a closed pipe cannot cut the clean-up short.
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
+	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
+	err := rootCommand().ExecuteContext(ctx)
+	stop()
+	status, reported := errors.AsType[exitStatus](err)
+	if err != nil && !reported {
+		status = suite.CouldNotJudge
+		fmt.Fprintln(os.Stderr, "enstest:", err)
+	}
+	os.Exit(int(status))
+}
+
+func rootCommand() *cobra.Command {
+	if info, ok := debug.ReadBuildInfo(); ok && version == "" {
+		version = info.Main.Version
+	}
+	cobra.EnableCommandSorting = false
+	root := &cobra.Command{
+		Use: "enstest", Version: version, SilenceErrors: true, SilenceUsage: true,
+		Short: "A mock of Amazon's Event Notification Web Service, and a judge of its clients and servers",
+		Long: `A mock of Amazon's Event Notification Web Service (ENS), and a judge of its clients and servers.
+
+Each flag can also be set by a variable (--back-off is ENSTEST_BACK_OFF) or in enstest.yaml.
+Exit status: 0 conforms, 1 does not conform, 2 could not judge.`,
+		Example: "  enstest demo\n  enstest serve --backlog 5000\n  enstest client -- python3 poller.py",
+		RunE: func(command *cobra.Command, _ []string) error {
+			return errors.Join(command.Help(), exitStatus(suite.CouldNotJudge))
+		},
+		PersistentPreRunE: fillFlags,
+	}
+	root.AddCommand(demoCommand(), serveCommand(), clientCommand(), endpointCommand(), exploreCommand(), judgeCommand(),
+		stepsCommand(), fixtureCommand(), healthCommand())
+	root.SetFlagErrorFunc(func(command *cobra.Command, err error) error {
+		if unknown, ok := errors.AsType[*pflag.NotExistError](err); ok {
+			return fmt.Errorf("%w Put -- before a client's command.", text.Unknown("flag", unknown.GetSpecifiedName(), flagNames(command))) //nolint:staticcheck // two sentences
+		}
+		return err
+	})
+	for _, command := range root.Commands() {
+		command.Flags().SortFlags = false
+	}
+	return root
+}
+
+func flagNames(commands ...*cobra.Command) (names []string) {
+	for _, command := range commands {
+		command.Flags().VisitAll(func(flag *pflag.Flag) { names = append(names, flag.Name) })
+	}
+	return names
+}
+
+// typed is the annotation of a flag that the command line gave.
+const typed = "typed"
+
+func fillFlags(command *cobra.Command, _ []string) error {
+	flags := command.Flags()
+	if flags.Lookup("config") == nil {
+		return nil
+	}
+	flags.Visit(func(flag *pflag.Flag) { _ = flags.SetAnnotation(flag.Name, typed, []string{}) }) // the flag exists
+	keys := slices.DeleteFunc(flagNames(command.Root().Commands()...), func(name string) bool { return name == "config" || name == "help" })
+	return config.Fill(flags, keys)
+}

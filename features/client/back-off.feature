@@ -1,0 +1,52 @@
+@throttling
+Feature: Back-off and throttling
+  A client waits out each page's BackOffTime and each RetryAfter.
+
+  @smoke @documented @D9
+  Scenario: A back-off on first, middle, empty, last and idle pages
+    Given a backlog of 3 events
+    And pages of 1, 1, 0 then 1 event
+    And a back-off of 130ms, 250ms, 170ms, 290ms, 210ms, 150ms then 5ms
+    When 1 event arrives once the client has caught up
+    Then the client respects every wait
+    And the client stores every event exactly once
+
+  @documented @D9
+  Scenario: Many different back-offs
+    Given a backlog of 12 events
+    And pages of 1 event
+    And a back-off of 60ms to 140ms
+    Then the client respects every wait
+    And the client stores every event exactly once
+
+  @documented @D9
+  Scenario: A long back-off in mid-backlog
+    Given a backlog of 3 events
+    And pages of 1, 1, 0 then 1 event
+    And a long back-off on pages 2 and 3
+    Then the client respects every wait
+    And the client stores every event exactly once
+
+  @documented @D9
+  Scenario: A long back-off at the end of the feed
+    Given a backlog of 1 event
+    And a long back-off on pages 1 and 2
+    When 1 event arrives once the client has caught up
+    Then the client respects every wait
+    And the client stores every event exactly once
+
+  @smoke @assumed @A11
+  Scenario: Throttled at the start and in mid-backlog
+    Given a backlog of 10 events
+    And pages of 2 events
+    When the client is throttled for 150ms at calls 1, 4 and 6
+    Then the client respects every wait
+    And the client stores every event exactly once
+
+  @assumed @A11
+  Scenario: Throttled for over a second
+    Given a backlog of 6 events
+    And pages of 2 events
+    When the client is throttled for 1200ms at calls 2 and 4
+    Then the client respects every wait
+    And the client stores every event exactly once

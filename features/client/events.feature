@@ -1,0 +1,39 @@
+@events
+Feature: Events
+  Only EventId tells events apart, and an event may hold any text and any further fields.
+
+  @assumed @A2
+  Scenario: Orders of several items
+    Given a backlog of 24 events with multi-item orders
+    And pages of 7 events
+    Then the client stores every event exactly once
+
+  @assumed @A1
+  Scenario: Events that share a timestamp across pages
+    Given a backlog of 5 events that share one timestamp
+    And a backlog of 2 events
+    And pages of 2 events
+    Then the client stores every event exactly once
+
+  @assumed @A1
+  Scenario: A later event shares the timestamp of the last one stored
+    Given a backlog of 2 events
+    And all events share one timestamp
+    When 2 events arrive once the client has caught up
+    Then the client stores every event exactly once
+
+  # The kill makes the client read back what it wrote.
+  @assumed @A9
+  Scenario: Awkward text
+    Given a backlog of 9 events with awkward text
+    And a backlog of 3 events
+    And pages of 3 events
+    When the client is killed awaiting its reply at call 4
+    Then the client stores every event exactly once
+
+  @assumed @A9
+  Scenario: Unknown fields
+    Given a backlog of 6 events
+    And pages of 2 events
+    When the reply has unknown fields at calls 1, 2 and 4
+    Then the client stores every event exactly once

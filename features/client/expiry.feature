@@ -1,0 +1,58 @@
+@expiry
+Feature: Expiry and recovery
+  A dead cookie stays dead. The client opens a new read at the date of its last stored event,
+  and drops the events that it has already.
+
+  @documented @D10 @A7
+  Scenario: Expiry in mid-backlog, twice
+    Given a backlog of 30 events
+    And pages of 6 events
+    When the cookies expire at calls 3 and 7
+    Then the client stores every event exactly once
+
+  @documented @D10 @A7
+  Scenario: Expiry before any event
+    Given pages of 3 events
+    When the cookies expire once the client has caught up
+    And 7 events arrive at the same time
+    Then the client stores every event exactly once
+
+  @smoke @assumed @A7
+  Scenario: Expiry among events that share a timestamp
+    Given a backlog of 3 events
+    And a backlog of 5 events that share one timestamp
+    And a backlog of 2 events
+    And pages of 3, 2, 1 then 2 events
+    When the cookies expire at call 4
+    Then the client stores every event exactly once
+
+  @documented @D10 @A7
+  Scenario: Expiry while idle
+    Given a backlog of 5 events
+    And pages of 3 events
+    When the cookies expire once the client has caught up
+    And 7 events arrive at the same time
+    Then the client stores every event exactly once
+
+  @documented @D8 @D10
+  Scenario: An idle feed outlives the cookie of the last events
+    Given a backlog of 4 events
+    And pages of 3 events
+    When all but the newest cookie expire once the client has caught up
+    And 7 events arrive at the same time
+    Then the client stores every event exactly once
+
+  @assumed @A5 @A7
+  Scenario: A cookie is declared invalid
+    Given a backlog of 15 events
+    And pages of 4 events
+    When the cookies are declared invalid at call 3
+    Then the client stores every event exactly once
+
+  @assumed @A7
+  Scenario: Expiry while the client is down
+    Given a backlog of 28 events
+    And pages of 10 events
+    When the client is killed awaiting its reply at call 3
+    And the cookies expire at call 4
+    Then the client stores every event exactly once

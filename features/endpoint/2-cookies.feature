@@ -1,0 +1,64 @@
+@cookies
+Feature: Cookies
+  A cookie works from its BackOffTime until its TimeToLive, as often as it is sent, and only as it was issued.
+
+  @documented @D10 @A5
+  Scenario: A cookie expires
+    Given a read that has more pages
+    Then its cookie is expired after its TimeToLive
+
+  @documented @D10 @A5
+  Scenario: A cookie does not expire early
+    Given a read that has more pages
+    Then its cookie works late in its TimeToLive
+
+  @documented @D8 @D10
+  Scenario: An idle read lives as long as it is polled
+    Given a read that has reached the end
+    Then polling keeps it alive beyond one TimeToLive
+
+  @documented @D7 @D8
+  Scenario: An idle feed can be polled
+    Given a read that has reached the end
+    Then polling it 3 times brings a new cookie each time and no event twice
+
+  @documented @D11 @A5
+  Scenario: A cookie can be used again
+    Given a read that has more pages
+    Then each of its cookies resumes at the same place when sent again
+
+  # These are the only calls that break a rule of throttling. Leave them out with --tags "not @early".
+  @early @documented @D9 @A5
+  Scenario Outline: An early call on a read that <state>
+    Given a read that <state>
+    Then its cookie is refused <when>
+    And its cookie works once its BackOffTime has passed
+
+    Examples:
+      | state               | when    |
+      | has more pages      | at once |
+      | has reached the end | at once |
+      | is idle             | at once |
+
+  @early @documented @D9
+  Scenario: A call halfway through the back-off
+    Given a read that has more pages
+    Then its cookie is refused halfway through its BackOffTime
+
+  @documented @D9
+  Scenario: A call just after the back-off
+    Given a read that has more pages
+    Then its cookie works once its BackOffTime has passed
+
+  @assumed @A6
+  Scenario Outline: A cookie that is sent <how>
+    Given a read that has more pages
+    When its cookie is sent <how>
+    Then it is refused with InvalidPagingCookie
+
+    Examples:
+      | how                        |
+      | as junk                    |
+      | cut short                  |
+      | with one character changed |
+      | by another account         |

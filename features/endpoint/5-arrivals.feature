@@ -1,0 +1,10 @@
+@arrivals
+Feature: Arrivals
+  A read goes on to the events that happen during it and after its end.
+  This runs last and alone, since a feed that stands still lets the other scenarios be exact.
+
+  @alone @documented @D7 @D8 @A3
+  Scenario: Events happen during a read
+    Given the latest 8 events
+    When they are read in pages of 2 while more events happen
+    Then the same events come in the same order

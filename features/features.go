@@ -1,0 +1,16 @@
+// Package features embeds the built-in scenarios, which read as the specification.
+package features
+
+import (
+	"embed"
+	"io/fs"
+)
+
+//go:embed client/*.feature endpoint/*.feature
+var files embed.FS
+
+// Client and Endpoint hold the features that judge each side. fs.Sub fails only for a malformed name.
+var (
+	Client, _   = fs.Sub(files, "client")
+	Endpoint, _ = fs.Sub(files, "endpoint")
+)

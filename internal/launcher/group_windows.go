@@ -1,0 +1,19 @@
+package launcher
+
+import (
+	"os"
+	"os/exec"
+	"strconv"
+)
+
+// ShellArgs returns the command that has the shell run a line.
+func ShellArgs(line string) []string { return []string{"cmd", "/C", line} }
+
+func isolate(*exec.Cmd, *os.File) {}
+
+// signalGroup always kills: Windows has no signal that asks a console program to stop.
+func signalGroup(leader *os.Process, _ bool) {
+	_ = exec.Command("taskkill", "/F", "/T", "/PID", strconv.Itoa(leader.Pid)).Run() // it may be gone already
+}
+
+func killWriters(*os.File) {}

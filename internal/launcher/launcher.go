@@ -1,0 +1,88 @@
+// Package launcher runs the client under test, whether it is a process, a container or a Go function.
+package launcher
+
+import (
+	"context"
+	"errors"
+	"net/http"
+	"strconv"
+	"time"
+
+	"github.com/enstest/enstest/ens"
+)
+
+// Env is the client contract: where to call, what to read and where to keep it.
+type Env struct {
+	Endpoint  string
+	Token     string
+	EventType string
+	StartDate time.Time
+	// Worker is 0 to jobs-1, to pick a database schema.
+	Worker int
+	// PollInterval and Timeout are hints that keep runs short.
+	PollInterval time.Duration
+	Timeout      time.Duration
+
+	// StateDir is for a client that is a program: a folder that survives its restarts.
+	StateDir string
+
+	// HTTPClient and Store are for a client that is a Go function. Only HTTPClient reaches Endpoint. Store survives
+	// restarts, and each Commit is atomic. A kill cuts off both.
+	HTTPClient *http.Client
+	Store      ens.Store
+}
+
+// Variables returns the contract as environment variables.
+func (e Env) Variables() map[string]string {
+	return map[string]string{
+		"ENS_ENDPOINT": e.Endpoint, "ENS_TOKEN": e.Token,
+		"ENS_EVENT_TYPE": e.EventType, "ENS_START_DATE": e.StartDate.UTC().Format(time.RFC3339),
+		"ENS_STATE_DIR": e.StateDir, "ENS_WORKER": strconv.Itoa(e.Worker),
+		"ENS_POLL_INTERVAL_MS": strconv.FormatInt(e.PollInterval.Milliseconds(), 10),
+		"ENS_TIMEOUT_MS":       strconv.FormatInt(e.Timeout.Milliseconds(), 10),
+	}
+}
+
+// Client is a client under test.
+type Client interface {
+	// Open makes the endpoint reachable and gives the client an empty store.
+	Open(ctx context.Context, env Env, endpoint http.Handler) (Session, error)
+}
+
+// Session is a client's place in one scenario.
+type Session interface {
+	Program
+	// Stored returns the store's lines. The error is [ErrNoStore] when the client has not made one.
+	Stored(ctx context.Context) ([]byte, error)
+	// Watch calls changed at each change to the client's state, until the session is closed.
+	Watch(changed func()) error
+	// Output returns the last lines of the client's standard error.
+	Output() []string
+}
+
+// Program can be started again once its last Process is gone.
+type Program interface {
+	Start(ctx context.Context) (*Process, error)
+	Close() error
+}
+
+// ErrNoStore means that the default store does not exist.
+var ErrNoStore = errors.New("$ENS_STATE_DIR/events.jsonl does not exist")
+
+// Process is one life of a client.
+type Process struct {
+	// Gone receives how the client ended, once nothing of it is left.
+	Gone <-chan error
+	// Terminate asks it to stop, and Kill ends it at once. Both are harmless once it is gone.
+	Terminate, Kill func()
+}
+
+// Grace is the time between Terminate and Kill.
+const Grace = 2 * time.Second
+
+// Stop ends the process and waits for that.
+func (p *Process) Stop() {
+	p.Terminate()
+	defer time.AfterFunc(Grace, p.Kill).Stop()
+	<-p.Gone
+}

@@ -1,0 +1,146 @@
+// Package report tells the results of a run, to people and to CI systems.
+package report
+
+import (
+	"fmt"
+	"io"
+	"os"
+	"strings"
+	"time"
+
+	"golang.org/x/term"
+
+	"github.com/enstest/enstest/internal/explain"
+	"github.com/enstest/enstest/internal/history"
+	"github.com/enstest/enstest/internal/suite"
+	"github.com/enstest/enstest/internal/text"
+)
+
+// Run is what a report covers.
+type Run struct {
+	// Title is the command, such as "enstest client".
+	Title    string
+	Results  []suite.Result
+	Duration time.Duration
+	// Note follows the summary: the seed, say.
+	Note string
+}
+
+// Summary is the counts and the verdict, in a line.
+func (r Run) Summary() string {
+	var counts []string
+	for _, status := range []suite.Status{suite.Passed, suite.Failed, suite.Known, suite.Inconclusive, suite.Skipped} {
+		if n := suite.Count(r.Results, status); n > 0 {
+			counts = append(counts, fmt.Sprintf("%d %s", n, status))
+		}
+	}
+	verdict := [...]string{suite.Conforms: "Conforms", suite.DoesNotConform: "Does not conform", suite.CouldNotJudge: "Could not judge"}
+	line := fmt.Sprintf("%s: %s in %s", verdict[suite.ExitStatus(r.Results)], strings.Join(counts, ", "), text.Brief(r.Duration))
+	if r.Note != "" {
+		line += " (" + r.Note + ")"
+	}
+	if skipped := suite.Count(r.Results, suite.Skipped); skipped > 0 {
+		return fmt.Sprintf("%s. %d of %d were not checked.", line, skipped, len(r.Results))
+	}
+	return line + "."
+}
+
+// headline is the first line of [Explain].
+func headline(result suite.Result) string {
+	if len(result.Findings) > 0 {
+		return explain.Headline(result.Findings[0])
+	}
+	return text.Printable(result.Reason)
+}
+
+func entries(result suite.Result) []history.Entry {
+	if result.History == nil {
+		return nil
+	}
+	return result.History.Entries
+}
+
+// Explain tells why a scenario did not pass, what the client last said, and how to run the scenario again.
+func Explain(result suite.Result) string {
+	out := explain.Findings(result.Findings, entries(result))
+	if len(result.Findings) == 0 {
+		out = headline(result) + "\n"
+	}
+	if len(result.Output) > 0 {
+		out += "Last output:\n  | " + strings.Join(result.Output, "\n  | ") + "\n"
+	}
+	return out + repeatLine(result)
+}
+
+func repeatLine(result suite.Result) string {
+	if result.Repeat == "" {
+		return ""
+	}
+	return "Repeat: " + result.Repeat + "\n"
+}
+
+// Console prints results as they come. It is quiet about passes. It is not safe for concurrent use.
+type Console struct {
+	Out io.Writer
+	// Verbose lists passes too, and tells every failure in full rather than the first under each rule.
+	Verbose bool
+	Total   int
+
+	done int
+	told map[string]bool
+}
+
+var labels = map[suite.Status]string{
+	suite.Passed: "PASS", suite.Failed: "FAIL", suite.Known: "KNOWN", suite.Inconclusive: "INCONCLUSIVE", suite.Skipped: "SKIP",
+}
+
+// Result prints one result.
+func (c *Console) Result(result suite.Result) {
+	c.done++
+	detail, kind := headline(result)+"\n", result.Reason
+	if len(result.Findings) > 0 {
+		kind = result.Findings[0].Rule
+	}
+	switch {
+	case result.Status == suite.Passed:
+		detail = ""
+	case result.Status == suite.Skipped || result.Status == suite.Known && !c.Verbose:
+	case c.told[kind] && !c.Verbose:
+		detail += repeatLine(result) + "\n"
+	default:
+		if c.told == nil {
+			c.told = map[string]bool{}
+		}
+		c.told[kind], detail = true, Explain(result)+"\n"
+	}
+	if c.Verbose || result.Status != suite.Passed && result.Reason != suite.NotRun {
+		c.Progress("")
+		fmt.Fprintf(c.Out, "%s  %s  (%s)\n%s", labels[result.Status], result.Name, result.Location(), indent(detail))
+	}
+	c.Progress(fmt.Sprintf("%d of %d: %s", c.done, c.Total, text.Clip(result.Name, 55)))
+}
+
+// indent also defuses the old spelling of GitHub's workflow commands, which takes effect anywhere in a line.
+func indent(block string) string {
+	var out strings.Builder
+	for line := range strings.Lines(strings.ReplaceAll(block, "##[", "## [")) {
+		if line != "\n" {
+			out.WriteString("  ")
+		}
+		out.WriteString(line)
+	}
+	return out.String()
+}
+
+// Progress rewrites the last line of a terminal. Elsewhere it prints nothing.
+func (c *Console) Progress(line string) {
+	if file, ok := c.Out.(*os.File); ok && term.IsTerminal(int(file.Fd())) {
+		fmt.Fprint(c.Out, "\r\x1b[K", line)
+	}
+}
+
+// Finish prints the summary.
+func (c *Console) Finish(run Run) {
+	c.Progress("")
+	fmt.Fprintln(c.Out, run.Summary())
+}

@@ -1,0 +1,74 @@
+package report
+
+import (
+	"bufio"
+	"errors"
+	"fmt"
+	"io"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/enstest/enstest/internal/text"
+)
+
+var formats = map[string]func(io.Writer, Run) error{"junit": writeJUnit, "cucumber": writeCucumber, "html": writeHTML}
+
+// File is a report to be written.
+type File struct {
+	path  string
+	write func(io.Writer, Run) error
+}
+
+// Files reads targets such as "junit:out.xml", and a path for the history record, which may be empty.
+// It makes sure now, before a long run, that each can be written.
+func Files(targets []string, record string) ([]File, error) {
+	var files []File
+	for _, target := range targets {
+		format, path, _ := strings.Cut(target, ":")
+		write, known := formats[strings.ToLower(format)]
+		if path == "" {
+			return nil, fmt.Errorf("--report %q must be FORMAT:FILE, such as junit:report.xml", target)
+		} else if !known {
+			return nil, text.Unknown("report format", format, slices.Sorted(maps.Keys(formats)))
+		}
+		files = append(files, File{path, write})
+	}
+	if record != "" {
+		files = append(files, File{record, writeRecord})
+	}
+	for _, file := range files {
+		if err := CheckWritable(file.path); err != nil {
+			return nil, err
+		}
+	}
+	return files, nil
+}
+
+// CheckWritable makes the path's folder, and leaves the file as it is.
+func CheckWritable(path string) error {
+	if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
+		return err
+	}
+	_, absent := os.Lstat(path)
+	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE, 0o644)
+	if err != nil {
+		return err
+	}
+	if err := file.Close(); err != nil || absent == nil {
+		return err
+	}
+	return os.Remove(path)
+}
+
+// Write writes the report.
+func (f File) Write(run Run) error {
+	file, err := os.Create(f.path)
+	if err != nil {
+		return err
+	}
+	out := bufio.NewWriter(file)
+	return errors.Join(f.write(out, run), out.Flush(), file.Close())
+}

@@ -1,0 +1,70 @@
+package report
+
+import (
+	"encoding/xml"
+	"fmt"
+	"io"
+
+	"github.com/enstest/enstest/internal/suite"
+)
+
+type junitSuite struct {
+	Name     string      `xml:"name,attr"`
+	Tests    int         `xml:"tests,attr"`
+	Failures int         `xml:"failures,attr"`
+	Errors   int         `xml:"errors,attr"`
+	Skipped  int         `xml:"skipped,attr"`
+	Time     string      `xml:"time,attr"`
+	Cases    []junitCase `xml:"testcase"`
+}
+
+type junitCase struct {
+	Name    string       `xml:"name,attr"`
+	Class   string       `xml:"classname,attr"`
+	File    string       `xml:"file,attr"`
+	Line    int          `xml:"line,attr"`
+	Time    string       `xml:"time,attr"`
+	Failure *junitDetail `xml:"failure"`
+	Error   *junitDetail `xml:"error"`
+	Skipped *junitDetail `xml:"skipped"`
+}
+
+type junitDetail struct {
+	Message string `xml:"message,attr"`
+	Type    string `xml:"type,attr,omitempty"`
+	Text    string `xml:",chardata"`
+}
+
+func writeJUnit(w io.Writer, run Run) error {
+	count := func(status suite.Status) int { return suite.Count(run.Results, status) }
+	out := junitSuite{
+		Name: run.Title, Tests: len(run.Results), Time: fmt.Sprintf("%.3f", run.Duration.Seconds()),
+		Failures: count(suite.Failed), Errors: count(suite.Inconclusive), Skipped: count(suite.Skipped) + count(suite.Known),
+	}
+	for _, result := range run.Results {
+		c := junitCase{Name: result.Name, Class: result.Feature, File: result.Path, Line: result.Line, Time: fmt.Sprintf("%.3f", result.Duration.Seconds())}
+		switch result.Status {
+		case suite.Failed:
+			c.Failure = &junitDetail{Message: headline(result), Text: Explain(result)}
+			if len(result.Findings) > 0 {
+				c.Failure.Type = result.Findings[0].Rule
+			}
+		case suite.Inconclusive:
+			c.Error = &junitDetail{Message: headline(result), Type: string(suite.Inconclusive), Text: Explain(result)}
+		case suite.Skipped:
+			c.Skipped = &junitDetail{Message: headline(result)}
+		case suite.Known:
+			c.Skipped = &junitDetail{Message: "known to fail: " + headline(result)}
+		}
+		out.Cases = append(out.Cases, c)
+	}
+	if _, err := io.WriteString(w, xml.Header); err != nil {
+		return err
+	}
+	encoder := xml.NewEncoder(w)
+	encoder.Indent("", "  ")
+	return encoder.Encode(struct {
+		XMLName xml.Name   `xml:"testsuites"`
+		Suite   junitSuite `xml:"testsuite"`
+	}{Suite: out})
+}

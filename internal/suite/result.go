@@ -1,0 +1,121 @@
+package suite
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/enstest/enstest/internal/history"
+	"github.com/enstest/enstest/internal/judge"
+	"github.com/enstest/enstest/internal/text"
+)
+
+// Status is how a scenario ended.
+type Status string
+
+// The statuses. Known is a failure that the known-failures file lists.
+const (
+	Passed       Status = "passed"
+	Failed       Status = "failed"
+	Inconclusive Status = "inconclusive"
+	Skipped      Status = "skipped"
+	Known        Status = "known to fail"
+)
+
+// The exit statuses.
+const (
+	Conforms       = 0
+	DoesNotConform = 1
+	CouldNotJudge  = 2
+)
+
+// Verdict is what a scenario showed.
+type Verdict struct {
+	Status   Status
+	Findings []judge.Finding
+	// Reason explains a verdict that has no findings.
+	Reason string
+	// Fatal means that the remaining scenarios would be inconclusive for the same reason.
+	Fatal   bool
+	History *history.History
+	// Output is the end of the client's standard error.
+	Output []string
+}
+
+// Result is a scenario and its verdict.
+type Result struct {
+	Scenario
+	Verdict
+	// LastStep is the index of the step at which the scenario ended.
+	LastStep int
+	Duration time.Duration
+	// Repeat is the command that runs it again.
+	Repeat string
+}
+
+// Count returns how many results have the status.
+func Count(results []Result, status Status) (n int) {
+	for _, result := range results {
+		if result.Status == status {
+			n++
+		}
+	}
+	return n
+}
+
+// ExitStatus is the verdict on a whole run.
+func ExitStatus(results []Result) int {
+	switch {
+	case Count(results, Failed) > 0:
+		return DoesNotConform
+	case Count(results, Inconclusive) > 0 || Count(results, Skipped) == len(results):
+		return CouldNotJudge
+	}
+	return Conforms
+}
+
+// KnownFailures are the names of scenarios that are expected to fail. They still run.
+type KnownFailures []string
+
+// ReadKnownFailures reads one name per line, and skips lines that begin with #.
+func ReadKnownFailures(path string) (KnownFailures, error) {
+	content, err := text.ReadFile(path, maxFeatureBytes)
+	var names KnownFailures
+	for line := range strings.FieldsFuncSeq(string(content), func(r rune) bool { return r == '\n' || r == '\r' }) {
+		if name := strings.Join(strings.Fields(line), " "); name != "" && name[0] != '#' {
+			names = append(names, name)
+		}
+	}
+	return names, err
+}
+
+// Apply excuses a listed failure, and fails a listed pass.
+func (k KnownFailures) Apply(result *Result) {
+	if !slices.ContainsFunc(k, func(name string) bool { return strings.EqualFold(name, result.Name) }) {
+		return
+	}
+	switch result.Status {
+	case Failed:
+		result.Status = Known
+	case Passed:
+		result.Status, result.Reason = Failed, "stale entry: the scenario passes, so remove it from the known-failures file"
+	}
+}
+
+// Stale returns a failure for each entry that names none of the scenarios.
+func (k KnownFailures) Stale(path string, scenarios []Scenario) (failures []Result) {
+	names := make([]string, len(scenarios))
+	for i, scenario := range scenarios {
+		names[i] = scenario.Name
+	}
+	for _, entry := range k {
+		if !slices.ContainsFunc(names, func(name string) bool { return strings.EqualFold(name, entry) }) {
+			failures = append(failures, Result{
+				Scenario: Scenario{Name: text.Printable(entry), Feature: "Known failures", Path: path, Line: 1},
+				Verdict:  Verdict{Status: Failed, Reason: fmt.Sprint("stale entry: ", text.Unknown("scenario", entry, names))},
+			})
+		}
+	}
+	return failures
+}

@@ -1,0 +1,174 @@
+package mockserver
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"hash/fnv"
+	"slices"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/enstest/enstest/ens"
+	"github.com/enstest/enstest/internal/fault"
+	"github.com/enstest/enstest/internal/feed"
+	"github.com/enstest/enstest/internal/history"
+	"github.com/enstest/enstest/internal/mock"
+	"github.com/enstest/enstest/internal/tap"
+	"github.com/enstest/enstest/internal/text"
+)
+
+const (
+	keptEntries = 1000
+	maxAccounts = 10_000
+)
+
+type account struct {
+	Account
+	backlog int64
+	tap     atomic.Pointer[tap.Tap] // replaced by a reset
+}
+
+type accounts struct {
+	mu      sync.RWMutex
+	all     []*account
+	byToken map[string]*account
+	// open, if set, takes the calls that have no other account's token (A10).
+	open *account
+}
+
+// openAccounts makes the accounts of the configuration, and returns the first.
+func (s *Server) openAccounts() (Account, error) {
+	s.accounts.byToken = map[string]*account{}
+	if len(s.config.Accounts) == 0 {
+		open := &account{Account: Account{Name: "default"}, backlog: s.config.Backlog}
+		s.accounts.all, s.accounts.open = []*account{open}, open
+		return open.Account, s.reset(open)
+	}
+	for _, given := range s.config.Accounts {
+		if err := s.addAccount(given, s.config.Backlog); err != nil {
+			return Account{}, err
+		}
+	}
+	return s.config.Accounts[0], nil
+}
+
+func (s *Server) addAccount(given Account, backlog int64) error {
+	added := &account{Account: given, backlog: backlog}
+	if err := cmp.Or(given.check(), checkCount("backlog", backlog)); err != nil {
+		return err
+	}
+	if err := s.reset(added); err != nil {
+		return err
+	}
+	a := &s.accounts
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	switch {
+	case a.byToken[given.Token] != nil || a.index(given.Name) >= 0:
+		return fmt.Errorf("another account has the name or token of %s", given.Name)
+	case len(a.all) == maxAccounts:
+		return fmt.Errorf("a mock holds at most %d accounts", maxAccounts)
+	}
+	a.all, a.byToken[given.Token] = append(a.all, added), added
+	return nil
+}
+
+// reset gives the account its first state. Its events are the same as before, and its cookies are void.
+func (s *Server) reset(a *account) error {
+	hash := fnv.New64a()
+	_, _ = hash.Write([]byte(a.Name)) // never fails
+	seed, clock := feed.Mix(s.config.Seed, hash.Sum64()), mock.NewClock()
+	events := feed.New(seed, clock.Now)
+	liveSince, err := s.fill(events, a.backlog)
+	if err != nil {
+		return err
+	}
+	rules := mock.NewAccount(events, clock, seed)
+	rules.VirtualTime = s.config.InMemory
+	if s.budget != nil {
+		rules.Share = s.budget.NewShare()
+	}
+	if _, err := rules.Tune(s.config.Tuning, liveSince); err != nil {
+		return err
+	}
+	watcher := tap.New(rules, seed)
+	watcher.Keep = keptEntries
+	if s.log != nil {
+		watcher.OnEntry = func(entry history.Entry, _ fault.Effect) { s.log.write(a.Name, &entry) }
+	}
+	watcher.With(func(state *tap.State) {
+		for _, f := range s.config.Faults {
+			state.Faults.Add(fault.Planned{Fault: f})
+		}
+	})
+	a.tap.Store(watcher)
+	return nil
+}
+
+// fill adds the backlog and then the user's events, and returns when live events may begin.
+func (s *Server) fill(events *feed.Feed, backlog int64) (liveSince time.Time, err error) {
+	var own []ens.Event
+	for _, event := range s.config.Events {
+		parsed, err := feed.Parse(event.JSON)
+		if err != nil || len(parsed) != 1 {
+			return time.Time{}, errors.Join(errors.New("an event's JSON must be one object"), err)
+		}
+		given := parsed[0]
+		own = append(own, ens.Event{
+			ID: cmp.Or(event.ID, given.ID), Type: cmp.Or(event.Type, given.Type), Date: cmp.Or(event.Date, given.Date, s.config.Start), JSON: given.JSON,
+		})
+	}
+	slices.SortStableFunc(own, func(a, b ens.Event) int { return a.Date.Compare(b.Date) })
+	end, liveSince := s.config.Start, s.config.Start
+	if len(own) > 0 {
+		end = slices.MinFunc([]time.Time{end, own[0].Date}, time.Time.Compare)
+		liveSince = slices.MaxFunc([]time.Time{liveSince, own[len(own)-1].Date}, time.Time.Compare)
+	}
+	events.Generate(feed.Batch{Count: backlog, Start: end.Add(-time.Duration(backlog) * feed.NaturalSpacing), Spacing: feed.NaturalSpacing})
+	if len(own) > 0 {
+		_, err = events.Store(own)
+	}
+	return liveSince, err
+}
+
+func (a *accounts) index(name string) int {
+	return slices.IndexFunc(a.all, func(candidate *account) bool { return candidate.Name == name })
+}
+
+func (a *accounts) withToken(token string) *account {
+	a.mu.RLock()
+	defer a.mu.RUnlock()
+	return cmp.Or(a.byToken[token], a.open)
+}
+
+// named returns the first account for no name.
+func (a *accounts) named(name string) (*account, error) {
+	all := a.list()
+	names := make([]string, len(all))
+	for i, candidate := range all {
+		if names[i] = candidate.Name; name == "" || name == candidate.Name {
+			return candidate, nil
+		}
+	}
+	return nil, text.Unknown("account", name, names)
+}
+
+func (a *accounts) list() []*account {
+	a.mu.RLock()
+	defer a.mu.RUnlock()
+	return a.all // only ever appended to or replaced
+}
+
+func (a *accounts) remove(gone *account) error {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	i := a.index(gone.Name)
+	if i <= 0 {
+		return errors.New("the first account cannot be removed")
+	}
+	a.all = slices.Concat(a.all[:i], a.all[i+1:])
+	delete(a.byToken, gone.Token)
+	return nil
+}
