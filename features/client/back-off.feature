@@ -11,6 +11,14 @@ Feature: Back-off and throttling
     Then the client respects every wait
     And the client stores every event exactly once
 
+  @assumed @D9 @A11
+  Scenario: A back-off on every page of an idle feed
+    Given a backlog of 1 event
+    And a back-off of 90ms to 150ms
+    When 1 event arrives once the client has caught up
+    Then the client respects every wait
+    And the client stores every event exactly once
+
   @documented @D9
   Scenario: Many different back-offs
     Given a backlog of 12 events

@@ -4,9 +4,9 @@ Feature: Passing errors
 
   @documented @D11
   Scenario Outline: <name>
-    Given a backlog of 12 events
-    And pages of 3 events
-    When <fault> at calls 1 and 4
+    Given a backlog of 20 events
+    And pages of 4 events
+    When <fault> at calls 1 and 5
     Then the client stores every event exactly once
 
     Examples:

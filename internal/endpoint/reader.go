@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"math"
 	"slices"
 	"strings"
 	"time"
@@ -32,6 +33,7 @@ type reader struct {
 
 func (w *World) open(ctx context.Context, request ens.GetEventsRequest) (*reader, error) {
 	request.EventType = ens.OrderEvents
+	w.opened++
 	r := &reader{world: w, request: request, seen: map[string]bool{}}
 	got, err := w.getEvents(ctx, w.target.Service, request)
 	if err != nil {
@@ -71,7 +73,11 @@ func (r *reader) follow(ctx context.Context, from reply, position int) (reply, e
 	case age >= cookie.TimeToLive-timerMargin:
 		return got, &retry{skip("the cookie's TimeToLive ran out while the endpoint was slow or throttled")}
 	}
-	return got, &breach{incident: true, rule: "D10", what: fmt.Sprintf("a cookie with a TimeToLive of %s got %s within %s, on each of %d tries",
+	page := 0
+	if from.page.MorePagesAvailable {
+		page = len(r.pages)
+	}
+	return got, &breach{incident: true, page: page, rule: "D10", what: fmt.Sprintf("a cookie with a TimeToLive of %s got %s within %s, on each of %d tries",
 		text.Brief(cookie.TimeToLive), got.fault.Code, text.Brief(age), maxIncidents)}
 }
 
@@ -153,15 +159,32 @@ func sameEvents(rule string, want, got []ens.Event) error {
 	return nil
 }
 
-// historyMoved reports whether the reference's first event is gone, which can make a right endpoint look wrong.
+// historyMoved reports whether events that were read are gone, which can make a right endpoint look wrong (A6).
+// Both ways of asking for the oldest event must agree, so that a bug in one cannot excuse itself.
 func (w *World) historyMoved(ctx context.Context) bool {
-	if w.reference == nil || w.reference.request.StartDate.IsZero() {
+	read := cmp.Or(w.reference, w.read)
+	if read == nil || len(read.events) == 0 && read.request.StartDate.IsZero() {
 		return false
 	}
-	oldest, err := w.open(ctx, ens.GetEventsRequest{StartDate: time.Unix(0, 0)})
-	if err != nil || oldest.until(ctx, 1) != nil || len(oldest.events) == 0 {
-		return false
+	start := read.request.StartDate
+	if start.IsZero() {
+		start = read.events[0].Date
 	}
-	first, start := oldest.events[0], w.reference.request.StartDate
-	return first.Date.After(start) || w.reference.index(first.ID) > 0
+	w.waited = 0
+	for _, request := range []ens.GetEventsRequest{{StartDate: time.Unix(0, 0)}, {QuantityLimit: new(math.MaxInt32)}} {
+		oldest, err := w.open(ctx, request)
+		if err != nil || oldest.until(ctx, 1) != nil || len(oldest.events) == 0 {
+			return false
+		}
+		// Within one second only ids tell the order.
+		if first := oldest.events[0]; first.Date.Before(start) || first.Date.Equal(start) && read.index(first.ID) <= 0 && !oldest.passed(read) {
+			return false
+		}
+	}
+	return true
+}
+
+// passed reports whether this read has got beyond the date of the other's first event without meeting that event.
+func (r *reader) passed(other *reader) bool {
+	return len(other.events) > 0 && !r.seen[other.events[0].ID] && r.events[len(r.events)-1].Date.After(other.events[0].Date)
 }

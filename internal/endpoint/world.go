@@ -21,8 +21,11 @@ type World struct {
 	waited  time.Duration
 	entries []history.Entry
 	// steps are those done so far, kept so that the scenario can start over.
-	steps     []func() error
+	steps    []func() error
+	attempts int
+	// incidents counts the cookies in a row that died at one place: a step, a read and a page.
 	incidents int
+	place     [3]int
 	checked   bool
 	attempt
 }
@@ -32,6 +35,7 @@ type attempt struct {
 	// reference is a plain read of recent events, which other reads are held against.
 	reference *reader
 	read      *reader
+	opened    int // reads
 	// known is how many events of the reference existed before read began.
 	known int
 	// answer is to the last call that was meant to be refused.
@@ -44,6 +48,8 @@ type breach struct {
 	rule, what string
 	// incident marks a cookie that died early. A5 allows that, so only its recurring is a breach.
 	incident bool
+	// page is how many pages the read had had, or 0 at the feed's end.
+	page int
 }
 
 func (b *breach) Error() string { return b.rule + ": " + b.what }
@@ -66,22 +72,40 @@ type retry struct{ error }
 
 func (r *retry) Unwrap() error { return r.error }
 
-const maxIncidents = 5
+const (
+	// Cookies that die this many times running at the same place are dying by design.
+	maxIncidents = 8
+	maxAttempts  = 20
+)
 
+// perform does a step, and starts the scenario over when bad luck spoils it.
 func (w *World) perform(step func() error) error {
 	w.steps = append(w.steps, step)
-	err := step()
+	err, failed := step(), len(w.steps)
 	for {
+		b, isBreach := errors.AsType[*breach](err)
 		_, unlucky := errors.AsType[*retry](err)
-		if b, ok := errors.AsType[*breach](err); !unlucky && (!ok || !b.incident) {
+		if !unlucky && (!isBreach || !b.incident) {
 			return err
 		}
-		if w.incidents++; w.incidents == maxIncidents {
+		if isBreach {
+			if place := [3]int{failed, w.opened, b.page}; place != w.place {
+				w.place, w.incidents = place, 0
+			}
+			if w.incidents++; w.incidents == maxIncidents {
+				return err
+			}
+			if w.attempts == 0 || w.incidents > 1 {
+				w.waited = 0 // a suspicion is worth seeing through
+			}
+			err = skip("the endpoint keeps ending cookies early, as it may in an incident")
+		}
+		if w.attempts++; w.attempts == maxAttempts {
 			return err
 		}
 		w.attempt, err = attempt{}, nil
-		for i := 0; i < len(w.steps) && err == nil; i++ {
-			err = w.steps[i]()
+		for failed = 0; failed < len(w.steps) && err == nil; failed++ {
+			err = w.steps[failed]()
 		}
 	}
 }

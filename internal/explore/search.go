@@ -21,12 +21,18 @@ type Search struct {
 	Time      time.Duration
 	Schedules int
 	Jobs      int
-	// Isolate, if set, wraps each run: in a bubble of virtual time, say, which needs a context of its own.
-	Isolate func(run func(context.Context))
+	Isolate   suite.Isolation
 	// Progress, if set, gets a line on how the search goes. Calls do not overlap.
 	Progress func(line string)
 
 	progressMu sync.Mutex
+}
+
+// Realistic gives a search in virtual time the pace of production.
+func Realistic(config harness.Config) harness.Config {
+	config.PollInterval, config.Timeout, config.HangLimit = 30*time.Second, 20*time.Second, 2*time.Hour
+	config.StartTimeout = 24 * time.Hour // a client that remembers its waits sits them out before its first call
+	return config
 }
 
 // Outcome is how a search ended.
@@ -46,16 +52,8 @@ type failure struct {
 
 func (f failure) rule() string { return f.verdict.Findings[0].Rule }
 
-func (s *Search) isolate(ctx context.Context, run func(context.Context)) {
-	if s.Isolate == nil {
-		run(ctx)
-	} else {
-		s.Isolate(run)
-	}
-}
-
 func (s *Search) play(ctx context.Context, h *harness.Harness, schedule Schedule, worker int) (verdict suite.Verdict) {
-	s.isolate(ctx, func(ctx context.Context) {
+	s.Isolate.Do(ctx, func(ctx context.Context) {
 		world := clientsuite.Begin(h, 0, "", worker)
 		var err error
 		for i := 0; i < len(schedule) && err == nil; i++ {
@@ -77,10 +75,9 @@ func (s *Search) progress(format string, args ...any) {
 // Run searches. The feature of a failure is taken to be saved at path.
 func (s *Search) Run(ctx context.Context, path string) Outcome {
 	began := time.Now()
-	var contract suite.Result
-	s.isolate(ctx, func(ctx context.Context) {
-		contract = clientsuite.Runner(s.Harness, s.Seed, 1).RunOne(ctx, clientsuite.Contract(), 0)
-	})
+	runner := clientsuite.Runner(s.Harness, s.Seed, 1)
+	runner.Isolate = s.Isolate
+	contract := runner.RunOne(ctx, clientsuite.Contract(), 0)
 	if contract.Fatal {
 		return Outcome{Result: contract}
 	}

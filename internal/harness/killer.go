@@ -173,14 +173,22 @@ func (k *killer) aim(pageEnd int64) {
 	case k.atChange > 0:
 		k.changesLeft, k.changesSeen = k.changeTarget, 0
 	case k.measured:
-		delay, sentAt := max(k.delay+k.fraction(k.step, -0.25, 0.25), 0), k.sentAt
-		k.timer = time.AfterFunc(delay, func() {
-			k.mu.Lock()
-			defer k.mu.Unlock()
+		sentAt := k.sentAt
+		strike := func() {
 			if k.sentAt.Equal(sentAt) && k.kill(text.Brief(time.Since(sentAt))+" after the reply") {
 				k.atMoment--
 				k.sentAt = time.Time{}
 			}
+		}
+		delay := k.delay + k.fraction(k.step, -0.25, 0.25)
+		if delay <= 0 { // a timer could lose the race with a client this quick
+			strike()
+			return
+		}
+		k.timer = time.AfterFunc(delay, func() {
+			k.mu.Lock()
+			defer k.mu.Unlock()
+			strike()
 		})
 	}
 }

@@ -20,6 +20,19 @@ type Runner[W World] struct {
 	Jobs  int
 	// OnResult, if set, hears of each result in turn, and may amend it.
 	OnResult func(*Result)
+	Isolate  Isolation
+}
+
+// Isolation, if set, wraps each scenario: in a bubble of virtual time, say, which needs a context of its own.
+type Isolation func(run func(context.Context))
+
+// Do runs one scenario.
+func (isolate Isolation) Do(ctx context.Context, run func(context.Context)) {
+	if isolate == nil {
+		run(ctx)
+	} else {
+		isolate(run)
+	}
 }
 
 // Run returns a result for each scenario, in their order.
@@ -68,8 +81,14 @@ func (r Runner[W]) Run(ctx context.Context, scenarios []Scenario) []Result {
 // NotRun is the reason for skipping what follows a fatal verdict.
 const NotRun = "not run, since the run had to stop"
 
-// RunOne gives the scenario a godog run of its own: godog's concurrency mixes up results, and it cannot select by name.
-func (r Runner[W]) RunOne(ctx context.Context, scenario Scenario, worker int) Result {
+// RunOne runs one scenario.
+func (r Runner[W]) RunOne(ctx context.Context, scenario Scenario, worker int) (result Result) {
+	r.Isolate.Do(ctx, func(ctx context.Context) { result = r.throughGodog(ctx, scenario, worker) })
+	return result
+}
+
+// throughGodog gives the scenario a godog run of its own: godog's concurrency mixes up results, and it cannot select by name.
+func (r Runner[W]) throughGodog(ctx context.Context, scenario Scenario, worker int) Result {
 	source := "Feature: f\nScenario: s\n"
 	for _, step := range scenario.Steps {
 		source += "* " + step.Text + "\n"
