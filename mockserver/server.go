@@ -129,5 +129,5 @@ func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	}
 	request, _ := wire.Read(r, s.config.Namespace) // only to answer in the right binding
 	s.log.write("-", &history.Entry{Kind: history.Call, Operation: request.Operation, Code: tap.Denied.Code, Text: "no account has this token"})
-	request.Fault(tap.Denied).Send(w, false)
+	request.Fault(tap.Denied).Send(w)
 }

@@ -97,7 +97,8 @@ func clientCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use: "client [flags] -- COMMAND [ARG...]", Short: "Judge a client", RunE: f.run,
 		Long: "Judge a client. It is started for each scenario with ENS_ENDPOINT, ENS_TOKEN, ENS_EVENT_TYPE, ENS_START_DATE\n" +
-			"and ENS_STATE_DIR, and must append a line for each event to $ENS_STATE_DIR/events.jsonl.",
+			"and ENS_STATE_DIR, and appends a line for each event to $ENS_STATE_DIR/events.jsonl, unless --delivered-cmd\n" +
+			"says how to read its store.",
 		Example: "  enstest client -- python3 poller.py\n" +
 			"  enstest client --delivered-cmd 'sqlite3 \"$ENS_STATE_DIR/db\" \"select id from events\"' -- ./poller\n" +
 			"  enstest client --tags @smoke --report junit:ens.xml --image my-poller",

@@ -26,6 +26,13 @@ Feature: Crashes
     When the client is killed 8 times as it changes its state
     Then the client stores every event exactly once
 
+  # A large page overflows write buffers, so a kill can leave half a line.
+  @documented @D11
+  Scenario: Killed while writing a large page
+    Given a backlog of 3 full pages
+    When the client is killed 4 times as it changes its state
+    Then the client stores every event exactly once
+
   # With no back-off, all the time between a reply and the next call is the client's own.
   @documented @D11
   Scenario: Killed while handling a page

@@ -22,13 +22,14 @@ Feature: Events
     When 2 events arrive once the client has caught up
     Then the client stores every event exactly once
 
-  # The kill makes the client read back what it wrote.
+  # The pieces split characters of several bytes, and the kill makes the client read back what it wrote.
   @assumed @A9
   Scenario: Awkward text
     Given a backlog of 9 events with awkward text
     And a backlog of 3 events
     And pages of 3 events
-    When the client is killed awaiting its reply at call 4
+    When the reply comes in pieces at calls 1 and 2
+    And the client is killed awaiting its reply at call 4
     Then the client stores every event exactly once
 
   @assumed @A9

@@ -24,6 +24,7 @@ type reply struct {
 
 // call records a call, waits out Throttled and retries passing errors. A fault that stays is in the reply.
 func (w *World) call(ctx context.Context, entry history.Entry, operation func(context.Context) (ens.Page, error)) (reply, error) {
+	var unanswered time.Duration
 	for tries := 1; ; tries++ {
 		w.target.mu.Lock()
 		throttledUntil := w.target.throttledUntil
@@ -38,6 +39,7 @@ func (w *World) call(ctx context.Context, entry history.Entry, operation func(co
 		cancel()
 		r.fault, _ = errors.AsType[*ens.Error](err)
 		w.record(entry, r, err)
+		unanswered += r.received.Sub(r.sent)
 
 		rest := min(25*time.Millisecond<<min(tries, 5), 400*time.Millisecond)
 		switch code := ens.FaultOf(err).Code; {
@@ -53,7 +55,7 @@ func (w *World) call(ctx context.Context, entry history.Entry, operation func(co
 			continue
 		case err == nil, code != "" && (tries == maxTries || code != ens.InternalError && code != ens.ServiceUnavailable):
 			return r, nil
-		case tries == maxTries || r.received.Sub(w.began) > 2*callTimeout+w.waited:
+		case tries == maxTries || unanswered >= 2*callTimeout:
 			return r, unreachable("the endpoint gives no ENS reply: " + remote.Describe(err))
 		}
 		if err := w.sleepUntil(ctx, r.received.Add(rest)); err != nil {

@@ -57,10 +57,12 @@ func writeEvents(out *strings.Builder, f judge.Finding) {
 // origin says which pages carried an event.
 func origin(trace judge.Trace) string {
 	if trace.Number == 0 {
-		return "was never sent"
+		return "is not the EventId or the JSON of an event that was sent"
 	}
-	if len(trace.Pages) == 0 {
-		return fmt.Sprintf("event %d, not sent in any call on record", trace.Number)
+	if trace.Unsent {
+		return fmt.Sprintf("event %d, never fetched", trace.Number)
+	} else if len(trace.Pages) == 0 {
+		return fmt.Sprintf("event %d, sent in a call that has left the history", trace.Number)
 	}
 	pages := make([]string, len(trace.Pages))
 	for i, seq := range trace.Pages {

@@ -16,6 +16,7 @@ type Effect struct {
 	Arrivals int
 	Trim     func(events int) int
 	Extra    bool // add unknown fields
+	Split    bool // send the reply in pieces
 	Delay    time.Duration
 	// Answer, if set, is given in place of the service's own.
 	Answer *ens.Error
@@ -109,6 +110,7 @@ var Kinds = []Kind{
 	}},
 	{Name: "empty-page", Phrase: "the page is empty", apply: func(e *Effect, _ Planned) { e.Trim = func(int) int { return 0 } }},
 	{Name: "unknown-fields", Phrase: "the reply has unknown fields", apply: func(e *Effect, _ Planned) { e.Extra = true }},
+	{Name: "split-reply", Phrase: "the reply comes in pieces", apply: func(e *Effect, _ Planned) { e.Split = true }},
 
 	{Name: Arrive, Phrase: "{count} events arrive", scenarioOnly: true, apply: func(e *Effect, f Planned) { e.Arrivals += f.Count }},
 	{Name: Kill, Phrase: "the client is killed awaiting its reply", scenarioOnly: true, decidesReply: true, apply: func(e *Effect, _ Planned) {

@@ -82,7 +82,7 @@ func (d delivery) trace(f *Finding, id string, position int64) {
 	if len(f.Events) == maxTraced {
 		return
 	}
-	trace := Trace{ID: id, Number: position + 1}
+	trace := Trace{ID: id, Number: position + 1, Unsent: !d.Sent.Has(position)}
 	for i := range d.entries {
 		if e := &d.entries[i]; e.EventType == d.eventType && e.Page().Has(position) && len(trace.Pages) < maxTracePages {
 			trace.Pages = append(trace.Pages, e.Seq)
@@ -111,9 +111,9 @@ func (d delivery) describeUnknown(f Finding) Finding {
 			f.Events = append(f.Events, Trace{ID: id})
 		}
 	}
-	f.What = "the store has " + text.Count(f.Count, "line") + " for which no event was sent"
-	f.Cause = "The client changes EventIds, stores part of a broken reply, or appends to a line that a crash left unfinished. " +
-		"Store each EventId unchanged, and cut a torn last line on start."
+	f.What = "the store has " + text.Count(f.Count, "line") + " matching no event that was sent"
+	f.Cause = "The client appends to a line that a crash left unfinished, writes JSON that is not valid UTF-8, changes EventIds, " +
+		"or stores part of a broken reply. Cut off a torn last line on start, and store each EventId unchanged."
 	return f
 }
 

@@ -26,7 +26,7 @@ const (
 )
 
 // Rules are ordered with causes before their usual effects.
-var Rules = []string{AlteredCookie, InvalidRequest, EarlyCall, RetryStorm, Stalled, MissedEvent, DuplicateEvent, UnknownEvent, CorruptEvent}
+var Rules = []string{AlteredCookie, InvalidRequest, EarlyCall, RetryStorm, Stalled, UnknownEvent, MissedEvent, DuplicateEvent, CorruptEvent}
 
 // Finding is one broken rule.
 type Finding struct {
@@ -50,6 +50,8 @@ type Trace struct {
 	ID string `json:"id"`
 	// Number counts the feed's events from 1. It is 0 for an event that is not in the feed.
 	Number int64 `json:"number,omitempty"`
+	// Unsent marks an event of the feed that no page carried.
+	Unsent bool `json:"unsent,omitempty"`
 	// Pages are the Seq of the first few calls that carried it.
 	Pages []int `json:"pages,omitempty"`
 }

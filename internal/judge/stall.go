@@ -9,6 +9,7 @@ import (
 type stall struct {
 	held       bool
 	deadCookie int // calls in a row
+	diedAt     int // the entry of the first of them
 	samePage   int
 	lastCookie uint64
 	crashes    int // since the client last got further
@@ -25,7 +26,9 @@ func (j *Judge) observeStall(e *history.Entry) {
 		j.found(e, Stalled, "Give every request a timeout, and try again when it runs out. ENS_TIMEOUT_MS suggests one.",
 			"the client waited %s for a reply that never came", text.Brief(e.Done-e.At))
 	case e.Paging():
-		s.deadCookie = streak(s.deadCookie, e.Code.DeadCookie())
+		if s.deadCookie = streak(s.deadCookie, e.Code.DeadCookie()); s.deadCookie == 1 {
+			s.diedAt = e.Seq
+		}
 		s.samePage = streak(s.samePage, e.Count > 0 && e.Cookie != 0 && e.Cookie == s.lastCookie)
 		s.lastCookie = e.Cookie
 		if e.HasPage() && e.From > s.furthest {
@@ -51,6 +54,7 @@ func (j *Judge) explainStall(e *history.Entry) {
 	case s.deadCookie >= repeatsToConvict:
 		j.found(e, Stalled, "An expired or invalid cookie never works again. Call GetEvents with the date of the last stored event, "+
 			"and drop the EventIds that are stored already.", "the client sent a dead cookie %d times in a row", s.deadCookie)
+		j.findings[len(j.findings)-1].Seq = s.diedAt
 	case s.crashes >= repeatsToConvict:
 		j.found(e, Stalled, "The client fails at the same place on every start. Its last output and the last page should show why. "+
 			"It must cope with unknown fields, any text, pages of any size, and state left by a crash.",

@@ -51,7 +51,7 @@ func (v Values[T]) draw(turn int, step T, random *rand.Rand) T {
 var (
 	listSeparator  = regexp.MustCompile(`\s*,\s*(?:and\s+|then\s+)?|\s+(?:and|then)\s+`)
 	rangeSeparator = regexp.MustCompile(`\b\s*(?:\.\.|-|–|\sto\s)\s*`)
-	thousands      = regexp.MustCompile(`^\d+,0\d\d\b`)
+	thousands      = regexp.MustCompile(`^\d+,0\d\d`)
 )
 
 // Set reads the spelling that [Values] describes.

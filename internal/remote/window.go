@@ -188,9 +188,13 @@ func has(events []ens.Event, trait harness.Trait) bool {
 	case harness.SameTimestamp:
 		return events[0].Date.Equal(events[len(events)-1].Date)
 	case harness.AwkwardText:
+		// Without both kinds, the scenario would pass a client that it is there to catch.
 		return slices.ContainsFunc(events, func(e ens.Event) bool {
-			return utf8.RuneCount(e.JSON) < len(e.JSON) || bytes.Contains(e.JSON, []byte(`\u`))
-		})
+			return bytes.Contains(e.JSON, []byte("<")) || bytes.Contains(e.JSON, []byte(`\u003c`))
+		}) &&
+			slices.ContainsFunc(events, func(e ens.Event) bool {
+				return utf8.RuneCount(e.JSON) < len(e.JSON) || bytes.Contains(e.JSON, []byte(`\u`))
+			})
 	case harness.MultiItem:
 		orders := map[string]bool{}
 		for _, event := range events {

@@ -19,7 +19,7 @@ function drawFinding(finding, timeline) {
   /** @param {number} seq */
   const link = (seq) => button(`#${seq}`, () => timeline.focusOn(seq), "link");
   const traces = (finding.events ?? []).map((trace) => {
-    const origin = !trace.number ? " was never sent" : ` is event ${trace.number}, ${trace.pages ? "sent in" : "which no page carried"}`;
+    const origin = !trace.number ? " matches no event that was sent" : ` is event ${trace.number}, ${trace.pages ? "sent in" : "which no page carried"}`;
     return el("li", "", el("code", "", trace.id), origin, ...(trace.pages ?? []).map(link));
   });
   if (traces.length > 0 && finding.count > traces.length) traces.push(el("li", "muted", `and ${finding.count - traces.length} more`));

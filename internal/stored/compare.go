@@ -21,11 +21,7 @@ func compare(sent, kept string) (fields []string, diff string) {
 	}
 	want, got := map[string]string{}, map[string]string{}
 	walk("", gjson.Parse(sent), gjson.Parse(kept), func(path string, sent, kept gjson.Result) {
-		want[path], got[path] = text.Clip(sent.String(), 200), text.Clip(kept.String(), 200)
-		if want[path] == got[path] {
-			want[path] += " (" + text.Count(len(sent.String()), "byte") + ")"
-			got[path] += " (" + text.Count(len(kept.String()), "byte") + ")"
-		}
+		want[path], got[path] = excerpts(shown(sent), shown(kept))
 	})
 	if len(want) == 0 {
 		return nil, ""
@@ -34,8 +30,28 @@ func compare(sent, kept string) (fields []string, diff string) {
 	return slices.Sorted(maps.Keys(want)), strings.ReplaceAll(cmp.Diff(want, got), "\u00a0", " ")
 }
 
+func shown(value gjson.Result) string {
+	if value.Type == gjson.String {
+		return value.Str
+	}
+	return value.Raw
+}
+
+// excerpts shortens two values to where they begin to differ.
+func excerpts(a, b string) (string, string) {
+	const context = 40
+	same := 0
+	for same < min(len(a), len(b)) && a[same] == b[same] {
+		same++
+	}
+	if same > context {
+		a, b = "…"+strings.ToValidUTF8(a[same-context/2:], ""), "…"+strings.ToValidUTF8(b[same-context/2:], "")
+	}
+	return text.Clip(a, context+20), text.Clip(b, context+20)
+}
+
 func walk(path string, sent, kept gjson.Result, differs func(path string, sent, kept gjson.Result)) {
-	if sent.Type == gjson.JSON && kept.Type == gjson.String {
+	if sent.Type == gjson.JSON && kept.Type == gjson.String && gjson.Valid(kept.Str) && gjson.Parse(kept.Str).Type == gjson.JSON {
 		kept = gjson.Parse(kept.Str) // JSON in a text column
 	}
 	switch {
@@ -55,8 +71,13 @@ func walk(path string, sent, kept gjson.Result, differs func(path string, sent, 
 		for i := range sentItems {
 			walk(path+"."+strconv.Itoa(i), sentItems[i], keptItems[i], differs)
 		}
-	case sent.Type == gjson.JSON || kept.Type == gjson.JSON:
-		// The store gives the field another shape, so there is nothing to compare.
+	case kept.Type == gjson.JSON:
+		// The store wraps the value, as in {"$date": ...}, so there is nothing to compare.
+	case sent.Type == gjson.JSON:
+		// An object may be stored as a reference, such as its id. Anything else in its place has lost it.
+		if !slices.ContainsFunc(sent.Get("@values").Array(), func(part gjson.Result) bool { return part.String() == kept.String() }) {
+			differs(path, sent, kept)
+		}
 	case !sameValue(sent, kept):
 		differs(path, sent, kept)
 	}

@@ -184,6 +184,9 @@ func (n *nodeIndex) add(background *messages.Background, scenario *messages.Scen
 		steps, n.lines[scenario.Id] = scenario.Steps, int(scenario.Location.Line)
 		n.addDescription(scenario.Location, scenario.Description, "Given", "When", "And")
 		for _, examples := range scenario.Examples {
+			if len(examples.TableBody) == 0 {
+				n.err = fmt.Errorf("%s:%d: these Examples have no rows", n.path, examples.Location.Line)
+			}
 			for _, row := range examples.TableBody {
 				n.lines[row.Id] = int(row.Location.Line)
 			}

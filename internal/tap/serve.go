@@ -60,7 +60,7 @@ func (t *Tap) Serve(w http.ResponseWriter, r *http.Request, namespace string, au
 	}
 	entry.Lost = effect.Wire != fault.Intact || r.Context().Err() != nil
 	t.finish(entry, effect)
-	deliver(w, reply, effect.Wire)
+	deliver(w, reply, effect)
 }
 
 // answer returns neither a reply nor an error when a fault keeps the call from the service.
@@ -126,10 +126,14 @@ func extendDeadlines(w http.ResponseWriter, wait time.Duration) {
 	_, _ = controller.SetReadDeadline(deadline), controller.SetWriteDeadline(deadline) // in memory there are none
 }
 
-func deliver(w http.ResponseWriter, reply *wire.Reply, fate fault.WireFate) {
-	switch fate {
+func deliver(w http.ResponseWriter, reply *wire.Reply, effect fault.Effect) {
+	switch effect.Wire {
 	case fault.Intact:
-		reply.Send(w, false)
+		if effect.Split {
+			reply.SendInPieces(w)
+		} else {
+			reply.Send(w)
+		}
 		return
 	case fault.BadGateway:
 		w.Header().Set("Content-Type", "text/html")
@@ -137,7 +141,7 @@ func deliver(w http.ResponseWriter, reply *wire.Reply, fate fault.WireFate) {
 		_, _ = io.WriteString(w, "<html><head><title>502 Bad Gateway</title></head><body><h1>502 Bad Gateway</h1><hr></body></html>\n")
 		return
 	case fault.BodyCut:
-		reply.Send(w, true)
+		reply.SendHalf(w)
 	case fault.Reset:
 		if conn, _, err := http.NewResponseController(w).Hijack(); err == nil {
 			if tcp, ok := conn.(*net.TCPConn); ok {

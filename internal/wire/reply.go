@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"sync"
 	"time"
+	"unicode/utf8"
 
 	"github.com/tidwall/gjson"
 
@@ -120,9 +121,42 @@ func withUnknownFields(event []byte) []byte {
 // Shared header values spare an allocation on every reply.
 var jsonType, soapType = []string{"application/json"}, []string{soap.ContentType}
 
-// Send writes the reply. With cut, it writes half and leaves the caller to drop the connection.
-func (r *Reply) Send(w http.ResponseWriter, cut bool) {
+// Send writes the reply. Write errors are dropped here: a client that has gone needs no answer.
+func (r *Reply) Send(w http.ResponseWriter) {
 	defer replies.Put(r)
+	r.writeHeader(w)
+	_, _ = w.Write(r.body)
+}
+
+// SendHalf writes half the reply, and leaves the caller to drop the connection.
+func (r *Reply) SendHalf(w http.ResponseWriter) {
+	r.writeHeader(w)
+	flush(w, r.body[:len(r.body)/2])
+}
+
+// SendInPieces pauses in mid-reply and inside the first few characters that take several bytes, as a network may.
+func (r *Reply) SendInPieces(w http.ResponseWriter) {
+	const pieces, gap = 4, 4 * time.Millisecond
+	r.writeHeader(w)
+	rest := r.body
+	for range pieces {
+		cut := bytes.IndexFunc(rest, func(r rune) bool { return r >= utf8.RuneSelf && r != utf8.RuneError }) + 1
+		if cut == 0 {
+			cut = len(rest) / 2
+		}
+		flush(w, rest[:cut])
+		rest = rest[cut:]
+		time.Sleep(gap)
+	}
+	flush(w, rest)
+}
+
+func flush(w http.ResponseWriter, piece []byte) {
+	_, _ = w.Write(piece)
+	_ = http.NewResponseController(w).Flush()
+}
+
+func (r *Reply) writeHeader(w http.ResponseWriter) {
 	header := w.Header()
 	header["Content-Type"] = jsonType
 	if r.soap {
@@ -136,11 +170,4 @@ func (r *Reply) Send(w http.ResponseWriter, cut bool) {
 		header["Www-Authenticate"] = []string{`Basic realm="ens"`, `Bearer realm="ens"`}
 	}
 	w.WriteHeader(r.status)
-	// A client that has gone needs no answer.
-	if cut {
-		_, _ = w.Write(r.body[:len(r.body)/2])
-		_ = http.NewResponseController(w).Flush()
-	} else {
-		_, _ = w.Write(r.body)
-	}
 }

@@ -1,0 +1,61 @@
+//go:build unix
+
+package main
+
+import (
+	"crypto/rand"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/enstest/enstest/fixtures/clients"
+	"github.com/enstest/enstest/internal/docker"
+	"github.com/enstest/enstest/internal/testkit"
+)
+
+func dockerCommand(t *testing.T, env []string, args ...string) string {
+	t.Helper()
+	command := exec.Command("docker", args...) //nolint:noctx // it also runs during clean-up
+	command.Env = append(os.Environ(), env...)
+	output, err := command.CombinedOutput()
+	if err != nil {
+		t.Fatalf("%s: %v\n%s", command, err, output)
+	}
+	return strings.TrimSpace(string(output))
+}
+
+// buildImage builds the project's image, which has the fixtures too.
+func buildImage(t *testing.T) string {
+	t.Helper()
+	testkit.NeedDocker(t)
+	image := "enstest-test-" + strings.ToLower(rand.Text())
+	testkit.Must(exec.CommandContext(t.Context(), filepath.Join(root, "scripts/image"), image).Output())
+	t.Cleanup(func() { dockerCommand(t, nil, "rmi", image) })
+	return image
+}
+
+func TestClientsInContainers(t *testing.T) {
+	image := buildImage(t)
+	newShell(t).run(0, "client", "--image", image, "--", "fixture", "reference")
+	atOnce(t, ofKind("faulty"), func(t *testing.T, name string, client clients.Client) {
+		output := newShell(t).run(1, "client", hasty, "--name", client.Scenario, "--image", image, "--", "fixture", name)
+		testkit.Contains(t, output, ")\n  "+client.Rule+": ")
+	})
+	testkit.Contains(t, newShell(t).run(2, "client", "--image", image, "--", "fixture", "refrence"), "never called", `| enstest: unknown fixture "refrence"`)
+	testkit.Equal(t, dockerCommand(t, nil, "ps", "--all", "--quiet", "--filter", "label="+docker.Label+"="+image), "")
+}
+
+func TestTheComposeExample(t *testing.T) {
+	image := buildImage(t)
+	testkit.Need(t, "Compose", "docker-compose", "version")
+	compose := func(args ...string) string {
+		command := exec.Command("docker-compose", append([]string{"-p", image, "-f", filepath.Join(root, "fixtures/examples/compose.yaml")}, args...)...) //nolint:noctx // as above
+		command.Env, command.Stderr = append(os.Environ(), "MOCK_IMAGE="+image, "MOCK_PORT=0", "ENSTEST_CONTROL_TOKEN=key"), t.Output()
+		return strings.TrimSpace(string(testkit.Must(command.Output())))
+	}
+	t.Cleanup(func() { compose("down") })
+	compose("up", "-d")
+	newShell(t).run(0, "endpoint", "--tags", "@arrivals", "--control-token", "key", "--control", "http://"+compose("port", "ens", "8080"), "http://"+compose("port", "ens", "8080")+"/ens")
+}

@@ -1,0 +1,72 @@
+//go:build unix
+
+package main
+
+import (
+	"os"
+	"os/exec"
+	"os/user"
+	"path/filepath"
+	"strconv"
+	"syscall"
+	"testing"
+
+	"github.com/enstest/enstest/internal/testkit"
+)
+
+// Debian's Python, which is the one that has Debian's zeep and psycopg2.
+const python = "/usr/bin/python3"
+
+func pythonClient(t *testing.T, script string) []string {
+	t.Helper()
+	testkit.Need(t, "Python 3.10 or later", python, "-c", "int | None")
+	testkit.Need(t, "the sqlite3 command", "sqlite3", "-version")
+	return []string{
+		"--delivered-cmd", `sqlite3 "$ENS_STATE_DIR/ens.db" "select json from events"`, "--", python, filepath.Join(root, "fixtures/examples/python", script),
+	}
+}
+
+func TestThePythonExamplePasses(t *testing.T) {
+	newShell(t).run(0, "client", pythonClient(t, "poller.py"))
+}
+
+func TestAClientOnZeepPasses(t *testing.T) {
+	testkit.Need(t, "zeep", python, "-c", "import zeep")
+	newShell(t).run(0, "client", pythonClient(t, "soap_poller.py"))
+}
+
+// startPostgres runs a server on a Unix socket alone, and returns the variables that lead to it.
+func startPostgres(t *testing.T) []string {
+	t.Helper()
+	programs := append(testkit.Must(filepath.Glob("/usr/lib/postgresql/*/bin")), "")[0]
+	testkit.Need(t, "PostgreSQL", filepath.Join(programs, "initdb"), "--version")
+	folder := testkit.Must(os.MkdirTemp("", "enstest-postgres-")) //nolint:usetesting // another user must be able to enter it
+	t.Cleanup(func() { testkit.Check(t, os.RemoveAll(folder)) })
+	attributes := &syscall.SysProcAttr{}
+	if os.Getuid() == 0 { // which PostgreSQL refuses to run as
+		id := testkit.Must(strconv.Atoi(testkit.Must(user.Lookup("nobody")).Uid))
+		attributes.Credential = &syscall.Credential{Uid: uint32(id), Gid: uint32(id)}
+		testkit.Check(t, os.Chown(folder, id, id))
+	}
+	run := func(program string, args ...string) {
+		command := exec.Command(filepath.Join(programs, program), append(args, "-D", folder)...) //nolint:noctx // it also runs during clean-up
+		command.Dir, command.SysProcAttr = folder, attributes
+		if output, err := command.CombinedOutput(); err != nil {
+			t.Fatalf("%s: %v\n%s", program, err, output)
+		}
+	}
+	run("initdb", "--no-sync", "--auth=trust", "--username=ens", "--encoding=UTF8", "--locale=C")
+	run("pg_ctl", "start", "--wait", "--log=log", "-o", "-c listen_addresses= -k "+folder)
+	t.Cleanup(func() { run("pg_ctl", "stop", "--wait", "--mode=immediate") })
+	return []string{"PGHOST=" + folder, "PGUSER=ens", "PGDATABASE=postgres", "PATH=" + programs + ":" + os.Getenv("PATH")}
+}
+
+func TestAClientOnPostgreSQLAndItsTwin(t *testing.T) {
+	testkit.Need(t, "psycopg2", python, "-c", "import psycopg2")
+	examples := filepath.Join(root, "fixtures/examples/python")
+	s := newShell(t, append(startPostgres(t), "PYTHONPATH="+examples)...)
+	store := []string{"--delivered-cmd", `psql -Atc "select json from events"`, "--reset-cmd", `psql -c "drop table if exists events, bookmark"`}
+	testkit.Contains(t, s.run(0, "client", store, "--", python, filepath.Join(examples, "postgres_poller.py")), "keeps no state in $ENS_STATE_DIR")
+	testkit.Contains(t, s.run(1, "client", store, "--tags", "@crash", "--", python, filepath.Join(root, "cmd/enstest/testdata/two_transactions.py")),
+		"missed-event", "its cookie was saved before its events")
+}

@@ -1,0 +1,154 @@
+package report
+
+import (
+	"bytes"
+	"encoding/json"
+	"encoding/xml"
+	"io"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/chromedp/chromedp"
+
+	"github.com/enstest/enstest/internal/history"
+	"github.com/enstest/enstest/internal/suite"
+	"github.com/enstest/enstest/internal/testkit"
+)
+
+const hostile = `</script><img src=x> ]]> & | 100%`
+
+// recorded judges a file of format version 1, which every later release must still read. Never regenerate it.
+func recorded(t *testing.T) Run {
+	t.Helper()
+	results, err := JudgeRecord(bytes.NewReader(testkit.Must(os.ReadFile("testdata/version-1.jsonl"))))
+	testkit.Check(t, err)
+	results[0].Output, results[0].Repeat = []string{"::error::from the client ##[error]" + hostile}, "enstest client --seed 1 -- ./poller"
+	other := func(status suite.Status, name, reason string) suite.Result {
+		return suite.Result{Scenario: suite.Scenario{Name: name, Feature: "Mine", Path: "my,own.feature", Line: 3}, Verdict: suite.Verdict{Status: status, Reason: reason}}
+	}
+	results = append(results, other(suite.Skipped, "Lacking", "no such events"), other(suite.Inconclusive, hostile, "line one\n::error::line two"))
+	return Run{Title: "enstest client", Results: results, Duration: 2 * time.Second, Note: "seed 1"}
+}
+
+func written(t *testing.T, write func(io.Writer, Run) error, run Run) string {
+	t.Helper()
+	var out strings.Builder
+	testkit.Check(t, write(&out, run))
+	return out.String()
+}
+
+func TestConsole(t *testing.T) {
+	var out strings.Builder
+	run, console := recorded(t), Console{Out: &out}
+	for _, result := range run.Results {
+		console.Result(result)
+	}
+	console.Finish(run)
+	testkit.Golden(t, "testdata/console.txt", out.String())
+}
+
+func TestJUnit(t *testing.T) {
+	var got struct {
+		Suite junitSuite `xml:"testsuite"`
+	}
+	testkit.Check(t, xml.Unmarshal([]byte(written(t, writeJUnit, recorded(t))), &got))
+	s, last := got.Suite, len(got.Suite.Cases)-1
+	testkit.Equal(t, []int{s.Tests, s.Failures, s.Errors, s.Skipped}, []int{6, 3, 1, 1})
+	testkit.Equal(t, []string{s.Cases[0].Failure.Type, s.Cases[last-1].Skipped.Message, s.Cases[last].Name}, []string{"missed-event", "no such events", hostile})
+}
+
+func TestCucumberJSON(t *testing.T) {
+	var features []struct {
+		Elements []struct {
+			Steps []struct{ Result struct{ Status string } }
+		}
+	}
+	testkit.Check(t, json.Unmarshal([]byte(written(t, writeCucumber, recorded(t))), &features))
+	var endings []string
+	for _, feature := range features {
+		for _, scenario := range feature.Elements {
+			endings = append(endings, scenario.Steps[len(scenario.Steps)-1].Result.Status)
+		}
+	}
+	testkit.Equal(t, endings, []string{"failed", "failed", "failed", "passed", "skipped", "failed"})
+}
+
+func TestGitHub(t *testing.T) {
+	summary := filepath.Join(t.TempDir(), "summary.md")
+	t.Setenv("GITHUB_STEP_SUMMARY", summary)
+	t.Setenv("GITHUB_ACTIONS", "")
+	testkit.Equal(t, written(t, GitHub, recorded(t)), "")
+	t.Setenv("GITHUB_ACTIONS", "true")
+	annotations := written(t, GitHub, recorded(t))
+	testkit.Equal(t, strings.Count(annotations, "\n"), 4)
+	testkit.Contains(t, annotations, "::error file=my%2Cown.feature,line=3,title=", "100%25")
+	testkit.Contains(t, string(testkit.Must(os.ReadFile(summary))), "Does not conform", `\<img src\=x\>`, `\| 100`)
+}
+
+func TestARecordIsWrittenAsItIsRead(t *testing.T) {
+	original := string(testkit.Must(os.ReadFile("testdata/version-1.jsonl")))
+	results := testkit.Must(JudgeRecord(strings.NewReader("\ufeff" + strings.ReplaceAll(original, "\n", "\r\n\r\n"))))
+	testkit.Equal(t, written(t, writeRecord, Run{Results: results}), original)
+	for content, want := range map[string]string{
+		original[:strings.LastIndex(original, `{"stored"`)]:        "cut short",
+		strings.Replace(original, `"version":1`, `"version":2`, 1): "format version 2",
+		"{}\n": "not a file that --record wrote",
+	} {
+		_, err := JudgeRecord(strings.NewReader(content))
+		testkit.Fails(t, err, want)
+	}
+}
+
+func FuzzRecord(f *testing.F) {
+	f.Add(`{"format":"enstest-history","version":1}
+{"scenario":{"name":"s"},"due":{"from":0,"to":2}}
+{"entry":{"seq":1,"kind":"call","operation":"GetEvents","eventType":"ssn","issued":"3","count":2}}
+{"events":{"from":0,"ids":["a","b"]}}
+{"stored":["a","a","c"]}
+{"changed":{"id":"a","fields":["x"]}}
+{"end":true}`)
+	f.Fuzz(func(t *testing.T, content string) {
+		results, _ := JudgeRecord(strings.NewReader(content))
+		for _, result := range results {
+			if result.Status == "" || strings.Contains(Explain(result), "\x1b") {
+				t.Errorf("%+v", result)
+			}
+		}
+	})
+}
+
+func TestHTMLInABrowser(t *testing.T) {
+	browser := testkit.Browser(t)
+	open := func(run Run) {
+		path := filepath.Join(t.TempDir(), "report.html")
+		testkit.Check(t, File{path, writeHTML}.Write(run))
+		testkit.Check(t, chromedp.Do(browser, chromedp.Navigate("file://"+path)))
+	}
+	focusIs := func(seq string) {
+		t.Helper()
+		testkit.Await(browser, t, `document.querySelector("[open] .row.focus")?.innerText.startsWith("#`+seq+`\n")`)
+	}
+	run := recorded(t)
+	open(run)
+	focusIs("6")
+	testkit.Screenshot(browser, t, "report.png")
+	testkit.Await(browser, t, `!document.querySelector("img") && document.body.innerText.includes("<img src=x>") && performance.getEntriesByType("resource").length == 0`)
+	testkit.Check(t, chromedp.Do(browser, chromedp.Evaluate[chromedp.Void](`document.querySelector("details").open = false`),
+		chromedp.Click(chromedp.CSS("details:nth-child(2) summary")), chromedp.Click(chromedp.CSS("[open] li button"))))
+	focusIs("3")
+
+	long := &history.History{}
+	for i := range 100_000 {
+		at := time.Duration(i) * time.Second
+		long.Entries = append(long.Entries, history.Entry{Seq: i + 1, Kind: history.Call, Operation: history.GetMore, At: at, Done: at, Issued: 1, Wait: time.Second})
+	}
+	long.Entries[76_542].Broke = "early-call"
+	run.Results[0].History, run.Results[0].Findings = long, nil
+	open(run)
+	focusIs("76543")
+	testkit.Screenshot(browser, t, "report-long.png")
+	testkit.Await(browser, t, `document.querySelectorAll(".row").length < 50`)
+}

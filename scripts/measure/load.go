@@ -1,0 +1,115 @@
+package main
+
+import (
+	"bytes"
+	"fmt"
+	"io"
+	"log"
+	"net"
+	"net/http"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/tidwall/gjson"
+
+	"github.com/enstest/enstest/internal/soap"
+)
+
+// serveBare is the ceiling for any mock on net/http: it writes prebuilt bytes and looks at nothing.
+func serveBare(path string) {
+	page := must(os.ReadFile(path))
+	contentType, length := []string{"application/json"}, []string{strconv.Itoa(len(page))}
+	listener := must(net.Listen("tcp", "127.0.0.1:0"))
+	fmt.Println("http://" + listener.Addr().String())
+	check(http.Serve(listener, http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { //nolint:gosec // bare means no timeouts
+		w.Header()["Content-Type"], w.Header()["Content-Length"] = contentType, length
+		_, _ = w.Write(page)
+	})))
+}
+
+func post(url, body string, into *bytes.Buffer) []byte {
+	response := must(http.Post(url, "", strings.NewReader(body))) //nolint:gosec // our own server
+	defer response.Body.Close()
+	into.Reset()
+	must(io.Copy(into, response.Body))
+	if response.StatusCode != http.StatusOK {
+		log.Panicf("%s: %s", url, into)
+	}
+	return into.Bytes()
+}
+
+// getMore returns a request for a full page in mid-feed, as a wrk script, and the reply to it.
+func getMore(mock server, events int, asSOAP bool) (url, script string, reply []byte) {
+	first := post(mock.url+"/GetEvents", fmt.Sprintf(`{"EventType":"ssn","QuantityLimit":500,"EventsPerPage":%d}`, events), new(bytes.Buffer))
+	url, body := mock.url+"/GetMore", fmt.Sprintf(`{"PagingCookie":%s}`, gjson.GetBytes(first, "PagingCookie.Value").Raw)
+	if asSOAP {
+		url, body = mock.url, string(soap.AppendClose(soap.AppendFields(soap.AppendOpen(nil, soap.DefaultNamespace, "GetMore"), []byte(body)), "GetMore"))
+	}
+	script = filepath.Join(*work, "post.lua")
+	check(os.WriteFile(script, []byte("wrk.method = 'POST'\nwrk.body = [["+body+"]]\n"), 0o600))
+	return url, script, post(url, body, new(bytes.Buffer))
+}
+
+func wrk(url, script string, length time.Duration) (perSecond float64, p99 time.Duration) {
+	output := must(exec.Command("wrk", "-t1", "-c16", "--latency", fmt.Sprintf("-d%.0fs", length.Seconds()), "-s", script, url).Output())
+	if bytes.Contains(output, []byte("Non-2xx")) || bytes.Contains(output, []byte("Socket errors")) {
+		log.Panicf("%s", output)
+	}
+	find := func(pattern string) string { return string(regexp.MustCompile(pattern).FindSubmatch(output)[1]) }
+	return must(strconv.ParseFloat(find(`Requests/sec:\s+(\S+)`), 64)), must(time.ParseDuration(find(`99%\s+(\d\S+)\n`)))
+}
+
+func load() {
+	loadPage(100, false)
+	loadPage(100, true)
+	loadPage(1, false)
+}
+
+func loadPage(events int, asSOAP bool) {
+	mock := serve()
+	defer mock.stop()
+	url, script, reply := getMore(mock, events, asSOAP)
+	page := filepath.Join(*work, "page")
+	check(os.WriteFile(page, reply, 0o600))
+	ceiling := launch(os.Args[0], "-bare", page)
+	defer ceiling.stop()
+
+	var ratios, rates []float64
+	var tails []time.Duration
+	for range *rounds {
+		bareRate, _ := wrk(ceiling.url, script, time.Duration(*seconds)*time.Second)
+		rate, p99 := wrk(url, script, time.Duration(*seconds)*time.Second)
+		ratios, rates, tails = append(ratios, rate/bareRate), append(rates, rate), append(tails, p99)
+	}
+	fmt.Printf("GetMore, %d events, SOAP %t, %d bytes: %.0f%% of the bare handler, %.0f/s, p99 %v\n",
+		events, asSOAP, len(reply), 100*median(ratios), median(rates), median(tails))
+}
+
+// memory watches a mock that serves one hot page and, at the same time, events that were never read before.
+func memory() {
+	mock := serve("--backlog", "1000000000")
+	defer mock.stop()
+	url, script, _ := getMore(mock, 100, false)
+	began := time.Now()
+	done := make(chan struct{})
+	go func() {
+		defer close(done)
+		readAll(mock, func() bool { return time.Since(began) > *soak })
+	}()
+	defer func() { <-done }()
+	status := func(field string) int {
+		text := must(os.ReadFile(fmt.Sprintf("/proc/%d/status", mock.process.Process.Pid)))
+		return must(strconv.Atoi(string(regexp.MustCompile(field + `:\s+(\d+)`).FindSubmatch(text)[1]))) >> 10
+	}
+	var resident []int
+	for range 5 {
+		wrk(url, script, *soak/5)
+		resident = append(resident, status("VmRSS"))
+	}
+	fmt.Printf("resident MiB at each fifth of %v under load: %v, peak %d\n", *soak, resident, status("VmHWM"))
+}

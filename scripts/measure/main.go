@@ -1,0 +1,91 @@
+// Command measure takes the figures in docs/measurements.md. Run it through scripts/bench.
+package main
+
+import (
+	"bufio"
+	"flag"
+	"fmt"
+	"log"
+	"os"
+	"os/exec"
+	"slices"
+	"strings"
+	"syscall"
+	"time"
+)
+
+var (
+	enstest = flag.String("enstest", "", "the binary to measure")
+	work    = flag.String("work", "", "a scratch folder")
+	seconds = flag.Int("seconds", 4, "length of each load")
+	rounds  = flag.Int("rounds", 5, "loads on each server, in turn; the medians are reported")
+	soak    = flag.Duration("memory", 30*time.Second, "length of the load under which memory is watched")
+	bare    = flag.String("bare", "", "serve this file's bytes as the bare handler, and measure nothing")
+)
+
+func main() {
+	flag.Parse()
+	if *bare != "" {
+		serveBare(*bare)
+		return
+	}
+	for _, part := range []struct {
+		name string
+		run  func()
+	}{{"load", load}, {"drain", drain}, {"start", start}, {"crowd", crowd}, {"memory", memory}, {"judge", judgeFile}, {"suite", wholeSuite}} {
+		if flag.NArg() == 0 || slices.Contains(flag.Args(), part.name) {
+			part.run()
+		}
+	}
+}
+
+// must panics rather than exits, so that deferred calls stop the servers.
+func must[T any](value T, err error) T {
+	check(err)
+	return value
+}
+
+func check(err error) {
+	if err != nil {
+		log.Panic(err)
+	}
+}
+
+func median[T float64 | time.Duration](values []T) T {
+	return slices.Sorted(slices.Values(values))[len(values)/2]
+}
+
+type server struct {
+	url     string
+	process *exec.Cmd
+}
+
+// launch starts a server and reads its URL. Its log goes to the null device, but is still written.
+func launch(program string, args ...string) server {
+	process := exec.Command(program, args...)
+	stdout := must(process.StdoutPipe())
+	check(process.Start())
+	return server{strings.TrimSpace(must(bufio.NewReader(stdout).ReadString('\n'))), process}
+}
+
+func serve(args ...string) server {
+	return launch(*enstest, append([]string{"serve", "--addr", "127.0.0.1:0", "--back-off", "0s"}, args...)...)
+}
+
+func (s server) stop() {
+	check(s.process.Process.Signal(syscall.SIGTERM))
+	_ = s.process.Wait() // the bare handler dies of the signal
+}
+
+func timed(program string, args ...string) time.Duration {
+	began := time.Now()
+	if output, err := exec.Command(program, args...).CombinedOutput(); err != nil {
+		fmt.Fprintf(os.Stderr, "%s", output)
+		check(err)
+	}
+	return time.Since(began).Round(time.Millisecond)
+}
+
+func wholeSuite() {
+	fmt.Printf("client suite, Go client: %v\n", timed(*enstest, "client", "--", *enstest, "fixture", "reference"))
+}
