@@ -61,6 +61,7 @@ func (s *Server) controlHandler() http.Handler {
 			if err != nil {
 				reply = map[string]string{"error": err.Error()}
 			}
+			wire.LimitWriting(w)
 			w.Header().Set("Content-Type", "application/json")
 			w.Header().Set("X-Content-Type-Options", "nosniff")
 			w.WriteHeader(status)

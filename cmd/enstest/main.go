@@ -14,6 +14,7 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
+	"github.com/enstest/enstest/cmd/enstest/internal/faststart"
 	"github.com/enstest/enstest/internal/config"
 	"github.com/enstest/enstest/internal/suite"
 	"github.com/enstest/enstest/internal/text"
@@ -26,6 +27,8 @@ func (e exitStatus) Error() string { return fmt.Sprint("exit status ", int(e)) }
 
 // version is set by scripts/release.
 var version string
+
+func init() { faststart.Restore() }
 
 func main() {
 	// Signals stay caught until the end, so that a second Ctrl-C or a closed pipe cannot cut the clean-up short.

@@ -8,6 +8,8 @@ import (
 	"math"
 	"net"
 	"net/http"
+	"os"
+	"runtime/debug"
 	"strings"
 	"time"
 
@@ -25,6 +27,8 @@ import (
 const (
 	defaultAddress     = "127.0.0.1:8080"
 	maxEventsFileBytes = 64 << 20
+	// The mock's live heap is so small that the default would collect hundreds of times a second under load.
+	gcPercent = 150
 )
 
 type serveFlags struct {
@@ -75,6 +79,9 @@ func serveCommand() *cobra.Command {
 }
 
 func (f *serveFlags) run(command *cobra.Command, _ []string) error {
+	if os.Getenv("GOGC") == "" {
+		debug.SetGCPercent(gcPercent)
+	}
 	seed := seedOf(command.Flags())
 	f.Seed = cmp.Or(seed, math.MaxUint64) // to the mock, 0 means a random one
 	if !f.quiet {

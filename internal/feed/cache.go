@@ -1,6 +1,9 @@
 package feed
 
 import (
+	"sync"
+	"sync/atomic"
+
 	lru "github.com/hashicorp/golang-lru/v2"
 
 	"github.com/enstest/enstest/ens"
@@ -8,7 +11,9 @@ import (
 
 const (
 	chunkEvents = 64
-	cacheChunks = 128 // about 6 MB
+	cacheChunks = 96 // about 5 MB
+	// Chunks this far ahead of a reader, about a page, are made on another core while it handles its reply.
+	readAhead = 2
 )
 
 type chunkKey struct {
@@ -17,16 +22,33 @@ type chunkKey struct {
 	first int64
 }
 
+type chunk struct {
+	events func() []ens.Event
+	read   atomic.Bool
+}
+
 // cache holds encoded events for every feed in the process. Equal keys mean equal events, so feeds can share it.
-var cache, _ = lru.New[chunkKey, []ens.Event](cacheChunks) // fails only for a size below 1
+var cache, _ = lru.New[chunkKey, *chunk](cacheChunks) // fails only for a size below 1
+
+func (k chunkKey) chunk() *chunk {
+	c, ok := cache.Get(k)
+	if !ok {
+		c = &chunk{events: sync.OnceValue(func() []ens.Event {
+			return k.run.events(k.kind, k.first, min(k.first+chunkEvents, k.run.count/k.kind.every))
+		})}
+		cache.Add(k, c)
+	}
+	return c
+}
 
 // cached returns events from the nth on, up to the end of its chunk.
 func (r run) cached(kind *Type, n int64) []ens.Event {
 	key := chunkKey{r, kind, n - n%chunkEvents}
-	chunk, ok := cache.Get(key)
-	if !ok {
-		chunk = r.events(kind, key.first, min(key.first+chunkEvents, r.count/kind.every))
-		cache.Add(key, chunk)
+	c, ahead := key.chunk(), key
+	// Readers of a short run would gain little, and a crowd of them would evict what was made ahead.
+	const longRun = 10_000
+	if ahead.first += readAhead * chunkEvents; !c.read.Swap(true) && r.count != endless && r.count > longRun && ahead.first < r.count/kind.every {
+		go ahead.chunk().events()
 	}
-	return chunk[n-key.first:]
+	return c.events()[n-key.first:]
 }

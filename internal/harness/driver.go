@@ -104,7 +104,7 @@ type sight struct {
 func (d *driver) look() (now sight) {
 	d.tap.With(func(state *tap.State) {
 		now.owed, now.owedByCalls = state.Faults.Owed()
-		now.inFlight, now.findings = state.InFlight, len(state.Judge.OnTheWire()) > 0
+		now.inFlight, now.findings = d.tap.InFlight(), len(state.Judge.OnTheWire()) > 0
 	})
 	d.withProgress(func(p *progress) { now.progress, now.released = *p, d.released })
 	return now

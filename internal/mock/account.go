@@ -79,6 +79,10 @@ func (a *Account) Refuse() {
 func (a *Account) Bounds(kind int) (oldest, end int64) {
 	a.mu.Lock()
 	defer a.mu.Unlock()
+	return a.bounds(kind)
+}
+
+func (a *Account) bounds(kind int) (oldest, end int64) {
 	end, _ = a.Feed.End(kind)
 	if keep := *a.tuning.Keep; keep > 0 {
 		a.dropped[kind] = max(a.dropped[kind], end-keep)

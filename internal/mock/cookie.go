@@ -89,9 +89,8 @@ func spell(spelling uint8, sealed []byte) string {
 	if spelling == digitsSpelling {
 		return "00" + new(big.Int).SetBytes(sealed).String()
 	}
-	var encoded [2 * sealedBytes]byte
-	plainEncoding.Encode(encoded[:], sealed)
-	return affixes[spelling].prefix + string(encoded[:plainLength]) + affixes[spelling].suffix
+	var buffer [2 * sealedBytes]byte
+	return string(append(plainEncoding.AppendEncode(append(buffer[:0], affixes[spelling].prefix...), sealed), affixes[spelling].suffix...))
 }
 
 // unspell fills sealed. It accepts only what spell writes.
@@ -100,7 +99,7 @@ func unspell(cookie string, sealed []byte) (spelling uint8, ok bool) {
 		number, isNumber := new(big.Int).SetString(cookie, 10)
 		return digitsSpelling, isNumber && number.BitLen() <= 8*sealedBytes && spell(digitsSpelling, number.FillBytes(sealed)) == cookie
 	}
-	for spelling, affix := range affixes {
+	for spelling, affix := range &affixes {
 		encoded, hasPrefix := strings.CutPrefix(cookie, affix.prefix)
 		encoded, hasSuffix := strings.CutSuffix(encoded, affix.suffix)
 		if hasPrefix && hasSuffix && len(encoded) == plainLength && affix.prefix != "" {

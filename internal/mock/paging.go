@@ -64,9 +64,9 @@ func (a *Account) GetMore(request ens.GetMoreRequest, trim Trim) (Page, error) {
 	}
 	a.mu.Lock()
 	refused, expired := held.serial <= a.refused, held.serial <= a.expired
+	oldest, end := a.bounds(int(held.kind))
 	a.mu.Unlock()
 	now := int64(a.Clock.elapsed())
-	oldest, end := a.Bounds(int(held.kind))
 	if held.earliest != 0 && held.position < oldest && a.Feed.Header(int(held.kind), oldest-1).Date.Unix() < held.earliest {
 		held.position = oldest // all that fell out lay before the read's StartDate
 	}

@@ -10,6 +10,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/tidwall/gjson"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
@@ -110,8 +111,7 @@ func readRecord(r io.Reader) (results []suite.Result, err error) {
 		if number++; len(bytes.TrimSpace(scanner.Bytes())) == 0 {
 			continue
 		}
-		var line recordLine
-		err := json.Unmarshal(scanner.Bytes(), &line)
+		line, err := parseLine(scanner.Bytes())
 		switch {
 		case !begun && line.Format != recordFormat:
 			return nil, errors.New("this is not a file that --record wrote")
@@ -136,6 +136,27 @@ func readRecord(r io.Reader) (results []suite.Result, err error) {
 		return nil, errors.New("the file is cut short: its last line is missing")
 	}
 	return results, nil
+}
+
+func parseLine(data []byte) (line recordLine, err error) {
+	// Lists of ids are nearly all of a long record, and encoding/json would spend most of the time on them.
+	isStored, isEvents := bytes.HasPrefix(data, []byte(`{"stored":[`)), bytes.HasPrefix(data, []byte(`{"events":{`))
+	if !isStored && !isEvents || !gjson.ValidBytes(data) {
+		err = json.Unmarshal(data, &line)
+		return line, err
+	}
+	content := gjson.ParseBytes(data)
+	ids := make([]string, 0, bytes.Count(data, []byte(","))+1)
+	collect := func(_, id gjson.Result) bool {
+		ids = append(ids, id.Str)
+		return true
+	}
+	if isStored {
+		content.Get("stored").ForEach(collect)
+		return recordLine{Stored: ids}, nil
+	}
+	content.Get("events.ids").ForEach(collect)
+	return recordLine{Events: &history.Stretch{From: content.Get("events.from").Int(), IDs: ids}}, nil
 }
 
 func (l recordLine) result() suite.Result {

@@ -53,9 +53,8 @@ func (t *Tap) Serve(w http.ResponseWriter, r *http.Request, namespace string, au
 		reply = request.Fault(refusal)
 	}
 	if effect.Wire == fault.Hung {
-		entry.Held = t.hang(w, r, released)
+		entry.Held = t.hang(r, released)
 	} else if effect.Delay > 0 {
-		extendDeadlines(w, effect.Delay)
 		_ = pause.For(r.Context(), effect.Delay) // a client that left shows in Lost
 	}
 	entry.Lost = effect.Wire != fault.Intact || r.Context().Err() != nil
@@ -105,10 +104,9 @@ func (t *Tap) answer(request *wire.Request, entry *history.Entry, effect fault.E
 }
 
 // hang leaves the call unanswered, and reports whether the client was still waiting at the limit.
-func (t *Tap) hang(w http.ResponseWriter, r *http.Request, released <-chan struct{}) bool {
+func (t *Tap) hang(r *http.Request, released <-chan struct{}) bool {
 	// The margin lets a client whose timeout equals the limit act first.
 	limit := t.HangLimit + t.HangLimit/20
-	extendDeadlines(w, limit)
 	timer := time.NewTimer(limit)
 	defer timer.Stop()
 	select {
@@ -118,12 +116,6 @@ func (t *Tap) hang(w http.ResponseWriter, r *http.Request, released <-chan struc
 	case <-r.Context().Done():
 	}
 	return false
-}
-
-// extendDeadlines keeps the server's limits on slow connections from cutting a deliberate wait short.
-func extendDeadlines(w http.ResponseWriter, wait time.Duration) {
-	controller, deadline := http.NewResponseController(w), time.Now().Add(wait+time.Minute)
-	_, _ = controller.SetReadDeadline(deadline), controller.SetWriteDeadline(deadline) // in memory there are none
 }
 
 func deliver(w http.ResponseWriter, reply *wire.Reply, effect fault.Effect) {

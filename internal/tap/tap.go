@@ -4,6 +4,7 @@ package tap
 import (
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/enstest/enstest/internal/fault"
@@ -24,9 +25,10 @@ type Tap struct {
 	// OnEntry, if set, gets each entry before the client gets the reply.
 	OnEntry func(entry history.Entry, effect fault.Effect)
 
-	mu      sync.Mutex
-	state   State
-	entries []history.Entry // a ring once Keep are held
+	mu       sync.Mutex
+	inFlight atomic.Int32
+	state    State
+	entries  []history.Entry // a ring once Keep are held
 	// hung is closed to end the calls that are being left unanswered.
 	hung chan struct{}
 }
@@ -35,9 +37,8 @@ type Tap struct {
 type State struct {
 	Judge  judge.Judge
 	Faults *fault.Schedule
-	// Process numbers the client's present process, and InFlight counts its calls that have no entry yet.
-	Process  int
-	InFlight int
+	// Process numbers the client's present process.
+	Process int
 	// Entries is how many there have been.
 	Entries int
 }
@@ -94,7 +95,7 @@ func (t *Tap) add(entry history.Entry) history.Entry {
 func (t *Tap) begin(entry *history.Entry, strikable bool) (effect fault.Effect, released <-chan struct{}) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	t.state.InFlight++
+	t.inFlight.Add(1)
 	entry.Process = t.state.Process
 	if !strikable {
 		return effect, nil
@@ -121,7 +122,8 @@ func (t *Tap) finish(entry history.Entry, effect fault.Effect) {
 	if t.OnEntry != nil {
 		t.OnEntry(entry, effect)
 	}
-	t.mu.Lock()
-	t.state.InFlight--
-	t.mu.Unlock()
+	t.inFlight.Add(-1)
 }
+
+// InFlight is how many calls have arrived and not yet been through OnEntry.
+func (t *Tap) InFlight() int { return int(t.inFlight.Load()) }

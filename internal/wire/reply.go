@@ -124,20 +124,21 @@ var jsonType, soapType = []string{"application/json"}, []string{soap.ContentType
 // Send writes the reply. Write errors are dropped here: a client that has gone needs no answer.
 func (r *Reply) Send(w http.ResponseWriter) {
 	defer replies.Put(r)
-	r.writeHeader(w)
+	const buffered = 2048 // net/http states the length of a body up to this size by itself, and more cheaply
+	r.writeHeader(w, len(r.body) <= buffered)
 	_, _ = w.Write(r.body)
 }
 
 // SendHalf writes half the reply, and leaves the caller to drop the connection.
 func (r *Reply) SendHalf(w http.ResponseWriter) {
-	r.writeHeader(w)
+	r.writeHeader(w, false)
 	flush(w, r.body[:len(r.body)/2])
 }
 
 // SendInPieces pauses in mid-reply and inside the first few characters that take several bytes, as a network may.
 func (r *Reply) SendInPieces(w http.ResponseWriter) {
 	const pieces, gap = 4, 4 * time.Millisecond
-	r.writeHeader(w)
+	r.writeHeader(w, false)
 	rest := r.body
 	for range pieces {
 		cut := bytes.IndexFunc(rest, func(r rune) bool { return r >= utf8.RuneSelf && r != utf8.RuneError }) + 1
@@ -156,13 +157,16 @@ func flush(w http.ResponseWriter, piece []byte) {
 	_ = http.NewResponseController(w).Flush()
 }
 
-func (r *Reply) writeHeader(w http.ResponseWriter) {
+func (r *Reply) writeHeader(w http.ResponseWriter, small bool) {
 	header := w.Header()
 	header["Content-Type"] = jsonType
 	if r.soap {
 		header["Content-Type"] = soapType
 	}
-	header["Content-Length"] = []string{strconv.Itoa(len(r.body))}
+	if !small {
+		LimitWriting(w)
+		header["Content-Length"] = []string{strconv.Itoa(len(r.body))}
+	}
 	switch r.fault.Code {
 	case ens.Throttled, ens.BackOffNotElapsed:
 		header.Set("Retry-After", strconv.FormatInt(roundUp(r.fault.RetryAfter, time.Second), 10))

@@ -122,7 +122,7 @@ func (r *Request) parse(body string) error {
 	if !object.IsObject() || !gjson.Valid(body) {
 		return invalid("the body must be a JSON object")
 	}
-	if strings.Count(body, "{")+strings.Count(body, "[") > maxRequestDepth && text.DeeperThan(object, maxRequestDepth) {
+	if len(body) > 2*maxRequestDepth && text.DeeperThan(object, maxRequestDepth) {
 		return invalid("the body must be nested at most %d deep", maxRequestDepth)
 	}
 	var err error

@@ -1,0 +1,187 @@
+//go:build unix
+
+package main
+
+import (
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"testing"
+
+	"github.com/spf13/pflag"
+
+	"github.com/enstest/enstest/fixtures/clients"
+	"github.com/enstest/enstest/fixtures/servers"
+	"github.com/enstest/enstest/internal/fault"
+	"github.com/enstest/enstest/internal/testkit"
+)
+
+func TestTheTableOfDefectsIsCurrent(t *testing.T) {
+	rows := map[string]string{}
+	for _, c := range clients.All {
+		row := fmt.Sprintf("| `%s` | %s |", c.Name, c.About)
+		for _, cell := range []string{strings.ReplaceAll("`"+c.Rule+"`", "``", ""), c.Scenario} {
+			if cell != "" {
+				row += " " + cell + " |"
+			}
+		}
+		rows[c.Kind()] += row + "\n"
+	}
+	for _, s := range servers.All {
+		rows["server"] += fmt.Sprintf("| %s | %s | %s |\n", s.About, s.Rule, s.Scenario)
+	}
+	testkit.Golden(t, "../../docs/defects.md", `# Defects that are caught
+
+Each client here is the reference client with one thing changed, and `+"`enstest fixture NAME`"+` runs it. The tests check every
+row. `+"`go test ./cmd/enstest -run Defects -update`"+` writes this page from the code in [fixtures](../fixtures).
+
+## Faulty clients
+
+| Fixture | It | Rule | Scenario |
+|---|---|---|---|
+`+rows["faulty"]+`
+## Clients that only exploring catches
+
+| Fixture | It | Rule |
+|---|---|---|
+`+rows["subtle"]+`
+## Right clients, which pass
+
+| Fixture | It |
+|---|---|
+`+rows["right"]+`
+## Faulty endpoints
+
+| It | Rule | Scenario |
+|---|---|---|
+`+rows["server"])
+}
+
+func pages() map[string]string {
+	all := map[string]string{}
+	for _, path := range append(testkit.Must(fs.Glob(os.DirFS(root), "docs/*.md")), "README.md") {
+		all[path] = string(testkit.Must(os.ReadFile(filepath.Join(root, path))))
+	}
+	return all
+}
+
+func blocks(page, language string) (found []string) {
+	for _, match := range regexp.MustCompile("(?s)```"+language+"\n(.*?)```").FindAllStringSubmatch(page, -1) {
+		found = append(found, match[1])
+	}
+	return found
+}
+
+func TestTheDocsNameEveryFlagAndFaultAndNoOther(t *testing.T) {
+	var manual string
+	for path, page := range pages() {
+		manual += page
+		for _, link := range regexp.MustCompile(`\]\(([^)#:]+)[)#]`).FindAllStringSubmatch(page, -1) {
+			if _, err := os.Stat(filepath.Join(root, filepath.Dir(path), link[1])); err != nil {
+				t.Errorf("%s: %v", path, err)
+			}
+		}
+	}
+	known := map[string]bool{"help": true}
+	for _, command := range rootCommand().Commands() {
+		command.Flags().VisitAll(func(flag *pflag.Flag) {
+			if known[flag.Name] = true; !flag.Hidden && !regexp.MustCompile(`--`+flag.Name+`[^\w-]`).MatchString(manual) {
+				t.Errorf("no page mentions --%s", flag.Name)
+			}
+		})
+	}
+	for _, mention := range regexp.MustCompile("`--([a-z-]+)").FindAllStringSubmatch(manual, -1) {
+		if !known[mention[1]] {
+			t.Errorf("there is no flag --%s", mention[1])
+		}
+	}
+	for _, kind := range fault.Kinds {
+		if fault.Check(fault.Fault{Kind: kind.Name}) == nil && !strings.Contains(pages()["docs/mock.md"], "`"+kind.Name+"`") {
+			t.Errorf("docs/mock.md lacks the fault %s", kind.Name)
+		}
+	}
+}
+
+// docsShell has enstest on its PATH, and a poller.py that keeps events.jsonl.
+func docsShell(t *testing.T) shell {
+	t.Helper()
+	s := newShell(t)
+	s.env = append(s.env, "PATH="+s.dir+":"+filepath.Dir(plainBinary)+":"+os.Getenv("PATH"))
+	s.write("poller", "#!/bin/sh\nexec enstest fixture reference\n")
+	return s
+}
+
+// script runs the commands of a page in order, against a mock started as the page says.
+func (s shell) script(page string) string {
+	s.Helper()
+	address, script := "127.0.0.1:8080", ""
+	for _, block := range blocks(page, "sh") {
+		for line := range strings.Lines(strings.ReplaceAll(block, "\\\n", "")) {
+			if flags, serves := strings.CutPrefix(line, "enstest serve"); serves {
+				url, _ := s.serve(strings.Fields(strings.Split(flags, "#")[0]))
+				address = strings.Split(url, "/")[2]
+			} else if !strings.HasPrefix(line, "go ") {
+				script += strings.ReplaceAll(line, "127.0.0.1:8080", address)
+			}
+		}
+	}
+	return s.finish(0, s.command("bash", "-euo", "pipefail", "-c", script))
+}
+
+func TestTheREADMEsCommandsAndOutput(t *testing.T) {
+	testkit.Need(t, "curl and jq", "sh", "-c", "curl --version && jq --version")
+	readme := pages()["README.md"]
+	output := docsShell(t).script(readme)
+	testkit.Contains(t, output, `"MorePagesAvailable": true`, "Conforms")
+
+	varying := regexp.MustCompile(`\s+\d\.\d{3}s|cookie \w{5}|\d{4}-\d\d-\d\d|\S*enstest `)
+	s := newShell(t)
+	testkit.Contains(t, varying.ReplaceAllString(s.finish(0, s.command(plainBinary, "demo")), ""), varying.ReplaceAllString(blocks(readme, "text")[0], ""))
+}
+
+func TestTheCommandsOfTheDocs(t *testing.T) {
+	testkit.Need(t, "curl and jq", "sh", "-c", "curl --version && jq --version")
+	all := pages()
+	atOnce(t, map[string]string{
+		"control.md": `"conforms": true`, "endpoints.md": "calls to the endpoint", "reports.md": "Conforms", "scenarios.md": "Conforms", "explore.md": "schedules",
+	}, func(t *testing.T, name, want string) {
+		s, page := docsShell(t), all["docs/"+name]
+		for _, feature := range blocks(page, "gherkin") {
+			s.write("my.feature", feature)
+		}
+		testkit.Contains(t, s.script(strings.ReplaceAll(page, "--time 5m", "--time 2s")), want)
+	})
+}
+
+func TestTheConfigFilesOfTheDocs(t *testing.T) {
+	s := docsShell(t)
+	s.write("enstest.yaml", blocks(pages()["docs/mock.md"], "yaml")[0])
+	s.write("orders.jsonl", blocks(pages()["docs/mock.md"], "jsonl")[0])
+	url, stop := s.serve("--events", "orders.jsonl")
+	s.run(0, "health", "--addr", strings.Split(url, "/")[2])
+	stop()
+	s.run(1, "health", "--addr", strings.Split(url, "/")[2])
+
+	s.write("enstest.yaml", blocks(pages()["docs/ci.md"], "yaml")[0])
+	s.run(0, "client", "--tags", "@smoke")
+	testkit.Contains(t, s.read("ens.xml"), `failures="0"`)
+}
+
+func TestTheGoInTheDocsIsFromTestedExamples(t *testing.T) {
+	var source string
+	for _, path := range append(testkit.Must(filepath.Glob(root+"/fixtures/examples/*/*.go")), root+"/mockserver/container/container_test.go") {
+		source += string(testkit.Must(os.ReadFile(path)))
+	}
+	for path, page := range pages() {
+		for _, block := range blocks(page, "go") {
+			for line := range strings.Lines(block) {
+				if !strings.Contains(source, strings.TrimSpace(line)) {
+					t.Errorf("%s: no example has the line %s", path, line)
+				}
+			}
+		}
+	}
+}
