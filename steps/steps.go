@@ -9,9 +9,11 @@ import (
 
 	"github.com/cucumber/godog"
 
+	"github.com/enstest/enstest/ens"
 	"github.com/enstest/enstest/internal/clientsuite"
 	"github.com/enstest/enstest/internal/harness"
 	"github.com/enstest/enstest/internal/launcher"
+	"github.com/enstest/enstest/internal/remote"
 )
 
 // Client is a client under test. It may run until ctx ends or return when it likes, and is then started again.
@@ -33,10 +35,12 @@ type Options struct {
 	// AtLeastOnce allows repeats from where the client resumed after a kill or an expiry.
 	AtLeastOnce bool
 	// VirtualTime runs each scenario in a testing/synctest bubble, where waiting takes no time.
-	// The client must then do no real I/O.
+	// The client must then do no real I/O, and there can be no Endpoint.
 	VirtualTime bool
 	// Settle is how long the client may make no progress. By default it adapts.
 	Settle time.Duration
+	// Endpoint, if set, supplies the events in place of the mock. Scenarios then run one at a time.
+	Endpoint ens.Service
 
 	// Delivered and Reset are for a client with a store of its own. Delivered returns an EventId or a JSON object for
 	// each stored event, and Reset empties the store before each scenario. Scenarios then run one at a time.
@@ -49,13 +53,17 @@ func (o Options) config(client Client) harness.Config {
 	if o.VirtualTime {
 		function.Latency = time.Millisecond
 	}
-	return harness.Config{Client: function, AtLeastOnce: o.AtLeastOnce, Settle: o.Settle, VirtualTime: o.VirtualTime}
+	config := harness.Config{Client: function, AtLeastOnce: o.AtLeastOnce, Settle: o.Settle, VirtualTime: o.VirtualTime}
+	if o.Endpoint != nil {
+		config.Source = remote.New(context.Background(), o.Endpoint, remote.DefaultMaxCalls, nil)
+	}
+	return config
 }
 
 func (o Options) seed() uint64 { return cmp.Or(o.Seed, 1+rand.Uint64N(1e12)) }
 
 func (o Options) jobs(parallel int) int {
-	if o.Delivered != nil || o.Reset != nil {
+	if o.Delivered != nil || o.Reset != nil || o.Endpoint != nil {
 		return 1
 	}
 	return parallel

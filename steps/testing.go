@@ -26,7 +26,7 @@ func TestClient(t *testing.T, client Client, options Options) {
 	seed := options.seed()
 	runner := clientsuite.Runner(harness.New(options.config(client)), seed, options.jobs(clientsuite.DefaultJobs()))
 	if options.VirtualTime {
-		runner.Isolate = inBubble(t)
+		runner.Isolate = inBubble(t, options)
 	}
 	tell(t, clientsuite.Run(t.Context(), runner, scenarios), fmt.Sprintf("Options{Seed: %d}", seed))
 }
@@ -65,7 +65,7 @@ func Explore(t *testing.T, client Client, schedules int, options Options) {
 	options.VirtualTime = true
 	search := explore.Search{
 		Harness: harness.New(explore.Realistic(options.config(client))), Seed: options.seed(), Schedules: schedules,
-		Jobs: options.jobs(runtime.GOMAXPROCS(0)), Isolate: inBubble(t),
+		Jobs: options.jobs(runtime.GOMAXPROCS(0)), Isolate: inBubble(t, options),
 	}
 	outcome := search.Run(t.Context(), "explore.feature")
 	if outcome.Result.Status != suite.Passed {
@@ -75,8 +75,11 @@ func Explore(t *testing.T, client Client, schedules int, options Options) {
 	t.Logf("%d schedules passed, from seed %d", outcome.Judged, search.Seed)
 }
 
-func inBubble(t *testing.T) suite.Isolation {
+func inBubble(t *testing.T, options Options) suite.Isolation {
 	t.Helper()
+	if options.Endpoint != nil {
+		t.Fatal("enstest: an Endpoint's waits are real, so it cannot be used in virtual time")
+	}
 	return func(run func(context.Context)) {
 		synctest.Test(t, func(t *testing.T) { run(t.Context()) })
 	}
