@@ -66,7 +66,7 @@ func TestPollerStopsWhenRefusedForGood(t *testing.T) {
 }
 
 func answering(status int, body string) *ens.Client {
-	return &ens.Client{Endpoint: "http://user:hidden@ens.example/ens", HTTPClient: &http.Client{Transport: memhttp.Transport{
+	return &ens.Client{Endpoint: "http://ens.example/ens?key=hidden", HTTPClient: &http.Client{Transport: memhttp.Transport{
 		Handler: http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
 			if status == http.StatusTooManyRequests {
 				w.Header().Set("Retry-After", "3")

@@ -12,6 +12,7 @@ import (
 	"io"
 	"regexp"
 	"time"
+	"unicode/utf8"
 
 	"github.com/enstest/enstest/ens"
 	"github.com/enstest/enstest/fixtures"
@@ -80,12 +81,12 @@ func Profile(name string) (config Config, err error) {
 }
 
 var (
-	accountName = regexp.MustCompile(`^[\w.@-]{1,64}$`)
+	accountName = regexp.MustCompile(`^[\pL\pM\pN_.@-]+$`)
 	tokenText   = regexp.MustCompile(`^[!-~]+$`)
 )
 
 func (a Account) check() error {
-	if !accountName.MatchString(a.Name) {
+	if !accountName.MatchString(a.Name) || utf8.RuneCountInString(a.Name) > 64 {
 		return errors.New("an account's name must be 1 to 64 letters, digits or . _ - @")
 	}
 	if !tokenText.MatchString(a.Token) {

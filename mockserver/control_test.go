@@ -114,12 +114,29 @@ func TestVerdictsOutliveTheHistory(t *testing.T) {
 }
 
 func TestAWaitCountsWhetherSleptOrSkipped(t *testing.T) {
-	mock, ctx := mockserver.Start(t, mockserver.Config{InMemory: true, Tuning: mockserver.Tuning{BackOff: mockserver.Fixed(20 * time.Millisecond)}}), t.Context()
+	mock, ctx := mockserver.Start(t, mockserver.Config{InMemory: true, Backlog: 1, Tuning: mockserver.Tuning{BackOff: mockserver.Fixed(20 * time.Millisecond)}}), t.Context()
 	testkit.Check(t, mock.Freeze(ctx, true))
-	more := after(testkit.Must(mock.Client().GetEvents(ctx, fromTheStart(1))))
+	page := testkit.Must(mock.Client().GetEvents(ctx, fromTheStart(1)))
 	time.Sleep(20 * time.Millisecond)
-	testkit.Equal(t, code(mock.Client().GetMore(ctx, more)), ens.BackOffNotElapsed)
-	testkit.Equal(t, testkit.Must(mock.Verdict(ctx, nil)).Conforms, true)
+	testkit.Equal(t, code(mock.Client().GetMore(ctx, after(page))), ens.BackOffNotElapsed)
+	testkit.Check(t, mock.Advance(ctx, 20*time.Millisecond))
+	next := testkit.Must(mock.Client().GetMore(ctx, after(page)))
+	testkit.Check(t, mock.Advance(ctx, 20*time.Millisecond))
+	testkit.Equal(t, code(mock.Client().GetMore(ctx, after(next))), "")
+	testkit.Equal(t, testkit.Must(mock.Verdict(ctx, ids(page.Events))).Conforms, true)
+}
+
+func TestAVerdictNeedsEventsAndAllowsAReplayAtLeastOnce(t *testing.T) {
+	mock, ctx := mockserver.Start(t, mockserver.Config{InMemory: true, Backlog: 2}), t.Context()
+	drain(t, mock.Client(), ens.GetEventsRequest{EventType: "ssn", QuantityLimit: new(0)})
+	testkit.Equal(t, testkit.Must(mock.Verdict(ctx, nil)).Inconclusive, true)
+
+	testkit.Check(t, mock.Reset(ctx))
+	twice := strings.Join(ids(append(drain(t, mock.Client(), fromTheStart(1)), drain(t, mock.Client(), fromTheStart(1))...)), "\n")
+	for guarantee, want := range map[string]string{"at-least-once": `"conforms":true`, "exactly-once": "duplicate-event"} {
+		_, _, reply := send(t, mock, "POST", "/control/verdict?guarantee="+guarantee, twice)
+		testkit.Contains(t, reply, want)
+	}
 }
 
 func TestControlIsClosedToOtherPagesAndHosts(t *testing.T) {
@@ -166,8 +183,8 @@ func TestControlExplainsBadInput(t *testing.T) {
 		{"accounts", `{"name":"<b>"}`, "letters, digits"},
 		{"verdict?guarantee=atleastonse", "", `did you mean \"at-least-once\"`},
 	} {
-		response, reply := send(t, mock, http.MethodPost, "/control/"+c.name, c.body)
-		testkit.Equal(t, response.StatusCode/100, 4)
+		status, _, reply := send(t, mock, http.MethodPost, "/control/"+c.name, c.body)
+		testkit.Equal(t, status/100, 4)
 		testkit.Contains(t, reply, c.want)
 	}
 }
@@ -182,7 +199,7 @@ func TestTheLogGivesReasonsAndNoSecrets(t *testing.T) {
 	send(t, mock, "POST", "/ens/GetMore", "{}", "Authorization", "Bearer secret-too")
 	send(t, mock, "POST", "/ens/Get%0A%1B", "{}", "Authorization", "Bearer secret")
 	mock.Close()
-	testkit.Contains(t, log.String(), "shop GetEvents from 1970-01-01T00:00:00Z → events 1-2, more", "BackOffTime has not passed (breaks early-call)", "AccessDenied")
+	testkit.Contains(t, log.String(), "shop GetEvents from 1970-01-01T00:00:00Z size 2 → events 1-2, more", "BackOffTime has not passed (breaks early-call)", "AccessDenied")
 	if text := log.String(); strings.Count(text, "\n") != 4 || strings.Contains(text, "secret") || strings.Contains(text, more.PagingCookie) || strings.Contains(text, "\x1b") {
 		t.Error(text)
 	}

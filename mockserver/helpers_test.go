@@ -3,6 +3,7 @@ package mockserver_test
 import (
 	"io"
 	"net/http"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -51,13 +52,14 @@ func drain(tb testing.TB, client ens.Service, request ens.GetEventsRequest) (eve
 func code(_ ens.Page, err error) ens.Code { return ens.FaultOf(err).Code }
 
 // send makes a request in memory. Headers are names and values in turn.
-func send(t *testing.T, mock *mockserver.Server, method, path, body string, headers ...string) (*http.Response, string) {
+func send(t *testing.T, mock *mockserver.Server, method, path, body string, headers ...string) (status int, header http.Header, reply string) {
 	t.Helper()
 	request := testkit.Must(http.NewRequestWithContext(t.Context(), method, "http://localhost"+path, strings.NewReader(body)))
-	for i := 0; i < len(headers); i += 2 {
-		request.Header.Set(headers[i], headers[i+1])
+	for pair := range slices.Chunk(headers, 2) {
+		request.Header.Set(pair[0], pair[1])
 	}
-	response := testkit.Must(mock.HTTPClient().Do(request))
+	response, err := mock.HTTPClient().Do(request)
+	testkit.Check(t, err)
 	defer response.Body.Close()
-	return response, string(testkit.Must(io.ReadAll(response.Body)))
+	return response.StatusCode, response.Header, string(testkit.Must(io.ReadAll(response.Body)))
 }

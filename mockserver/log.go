@@ -44,7 +44,8 @@ func (l *callLog) write(account string, e *history.Entry) {
 	if e.Broke != "" {
 		line = append(append(append(line, " (breaks "...), e.Broke...), ')')
 	}
-	if l.lines = append(line, '\n'); l.flushed == nil {
+	line = append(line, '\n')
+	if l.lines = line; l.flushed == nil {
 		l.flushed = make(chan struct{})
 		go l.flush()
 	}

@@ -95,13 +95,13 @@ func TestBothBindingsCarryTheSameEvents(t *testing.T) {
 		testkit.Equal(t, len(want), count)
 		testkit.Equal(t, decoded(&ens.Client{Endpoint: mock.URL(), SOAP: true, Namespace: `urn:a&"b`}, eventType), want)
 	}
-	_, wsdl := send(t, mock, "GET", "/ens?WSDL", "")
+	_, _, wsdl := send(t, mock, "GET", "/ens?WSDL", "")
 	testkit.Contains(t, wsdl, `location="http://localhost/ens"`, `targetNamespace="urn:a&amp;&#34;b"`)
 }
 
 func TestRepliesFollowTheOpenAPIDocument(t *testing.T) {
 	mock := mockserver.Start(t, mockserver.Config{InMemory: true, Backlog: 60, Tuning: mockserver.Tuning{BackOff: mockserver.Fixed(time.Minute)}})
-	_, source := send(t, mock, "GET", "/ens/openapi.json", "")
+	_, _, source := send(t, mock, "GET", "/ens/openapi.json", "")
 	document := testkit.Must(openapi3.NewLoader().LoadFromData([]byte(source)))
 	testkit.Check(t, document.Validate(t.Context()))
 	// The document lets objects gain fields, but must name all that the mock sends.
@@ -110,13 +110,13 @@ func TestRepliesFollowTheOpenAPIDocument(t *testing.T) {
 	}
 	check := func(operation, body string, status int) {
 		t.Helper()
-		response, reply := send(t, mock, "POST", "/ens/"+operation, body)
-		testkit.Equal(t, response.StatusCode, status)
-		testkit.Equal(t, response.Header.Get("Retry-After") != "", status == http.StatusTooManyRequests)
+		got, header, reply := send(t, mock, "POST", "/ens/"+operation, body)
+		testkit.Equal(t, got, status)
+		testkit.Equal(t, header.Get("Retry-After") != "", status == http.StatusTooManyRequests)
 		responses := document.Paths.Value("/" + operation).Post.Responses
 		var value any
 		testkit.Check(t, json.Unmarshal([]byte(reply), &value))
-		testkit.Check(t, cmp.Or(responses.Status(status), responses.Default()).Value.Content.Get(response.Header.Get("Content-Type")).Schema.Value.VisitJSON(value))
+		testkit.Check(t, cmp.Or(responses.Status(status), responses.Default()).Value.Content.Get(header.Get("Content-Type")).Schema.Value.VisitJSON(value))
 	}
 	for _, eventType := range []string{"ssn", "claim", "payment"} {
 		check("GetEvents", `{"EventType":"`+eventType+`","QuantityLimit":99999999999999999999}`, 200)

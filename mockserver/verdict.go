@@ -17,7 +17,7 @@ import (
 type Verdict struct {
 	// Conforms is true only when no rule is broken and the run proves something.
 	Conforms bool `json:"conforms"`
-	// Inconclusive is true when no rule is broken but the client never read, or a fault never struck.
+	// Inconclusive is true when no rule is broken but the client never read, no event was due, or a fault never struck.
 	Inconclusive bool      `json:"inconclusive"`
 	Findings     []Finding `json:"findings"`
 	// Report says why the client does not conform, for a test's failure message.
@@ -71,6 +71,8 @@ func (o order) verdict() (any, error) {
 		verdict.Report = explain.Findings(verdict.Findings, entries)
 	case !summary.Opened:
 		verdict.Inconclusive, verdict.Report = true, "no client has read this account's feed"
+	case due.From == due.To && len(lines) == 0:
+		verdict.Inconclusive, verdict.Report = true, "the client was due no event, and stored none"
 	case owed != "":
 		verdict.Inconclusive, verdict.Report = true, fmt.Sprintf("the fault %q never struck", owed)
 	default:

@@ -55,7 +55,7 @@ func (o Options) config(client Client) harness.Config {
 	}
 	config := harness.Config{Client: function, AtLeastOnce: o.AtLeastOnce, Settle: o.Settle, VirtualTime: o.VirtualTime}
 	if o.Endpoint != nil {
-		config.Source = remote.New(context.Background(), o.Endpoint, remote.DefaultMaxCalls, nil)
+		config.Source = remote.New(context.Background(), o.Endpoint)
 	}
 	return config
 }

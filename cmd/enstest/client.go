@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
@@ -90,6 +91,7 @@ type clientFlags struct {
 	remote   remoteFlags
 	endpoint string
 	maxCalls int
+	maxWait  time.Duration
 }
 
 func clientCommand() *cobra.Command {
@@ -109,6 +111,7 @@ func clientCommand() *cobra.Command {
 	f.suite.addRecord(flags)
 	flags.StringVar(&f.endpoint, "endpoint", "", "`URL` of a real endpoint to take the events from (default: the mock)")
 	flags.IntVar(&f.maxCalls, "max-calls", remote.DefaultMaxCalls, "most calls to send to that endpoint")
+	addDuration(flags, &f.maxWait, "max-wait", remote.DefaultMaxWait, "longest wait of that endpoint to sit out")
 	f.remote.add(flags)
 	return command
 }
@@ -125,7 +128,8 @@ func (f *clientFlags) run(command *cobra.Command, args []string) error {
 		if err != nil {
 			return err
 		}
-		source = remote.New(ctx, connected.client, f.maxCalls, connected.emit)
+		source = remote.New(ctx, connected.client)
+		source.MaxCalls, source.MaxWait, source.Emit = f.maxCalls, f.maxWait, connected.emit
 		f.launch.Source = source
 	}
 	h, err := f.launch.harness(ctx, args)

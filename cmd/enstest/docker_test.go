@@ -43,7 +43,7 @@ func TestClientsInContainers(t *testing.T) {
 		output := newShell(t).run(1, "client", hasty, "--name", client.Scenario, "--image", image, "--", "fixture", name)
 		testkit.Contains(t, output, ")\n  "+client.Rule+": ")
 	})
-	testkit.Contains(t, newShell(t).run(2, "client", "--image", image, "--", "fixture", "refrence"), "never called", `| enstest: unknown fixture "refrence"`)
+	testkit.Contains(t, newShell(t).run(2, "client", "--image", image, "--", "fixture", "absent"), "never called", `| enstest: unknown fixture "absent"`)
 	testkit.Equal(t, dockerCommand(t, nil, "ps", "--all", "--quiet", "--filter", "label="+docker.Label+"="+image), "")
 }
 

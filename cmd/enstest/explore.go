@@ -57,7 +57,7 @@ func (f *exploreFlags) run(command *cobra.Command, args []string) error {
 		outcome.Result.Repeat = repeatCommand(command, "client", args, []string{"--features", f.out})
 		f.output.console.Progress("")
 		fmt.Fprintf(command.OutOrStdout(), "%s\n", outcome.Feature)
-		if err := os.WriteFile(f.out, []byte(outcome.Feature), 0o644); err != nil { //nolint:gosec // a scenario is no secret
+		if err := os.WriteFile(f.out, []byte(outcome.Feature), 0o644); err != nil {
 			fmt.Fprintln(command.ErrOrStderr(), "enstest:", err)
 		}
 	}

@@ -66,7 +66,7 @@ Exit status: 0 conforms, 1 does not conform, 2 could not judge.`,
 		stepsCommand(), fixtureCommand(), healthCommand())
 	root.SetFlagErrorFunc(func(command *cobra.Command, err error) error {
 		if unknown, ok := errors.AsType[*pflag.NotExistError](err); ok {
-			return fmt.Errorf("%w Put -- before a client's command.", text.Unknown("flag", unknown.GetSpecifiedName(), flagNames(command))) //nolint:staticcheck // two sentences
+			return text.Unknown("flag", unknown.GetSpecifiedName(), flagNames(command))
 		}
 		return err
 	})

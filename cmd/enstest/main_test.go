@@ -3,6 +3,7 @@ package main
 import (
 	"bufio"
 	"bytes"
+	"context"
 	"errors"
 	"fmt"
 	"os"
@@ -24,10 +25,10 @@ var binary, plainBinary, root string
 func TestMain(m *testing.M) {
 	os.Exit(func() int {
 		folder := testkit.Must(os.MkdirTemp("", "enstest-test-"))
-		defer os.RemoveAll(folder)
+		defer func() { _ = os.RemoveAll(folder) }()
 		root, plainBinary = testkit.Must(filepath.Abs("../..")), filepath.Join(folder, "enstest")
 		build := func(path, cgo string, flags ...string) {
-			command := exec.Command("go", slices.Concat([]string{"build", "-o", path}, flags, []string{"."})...)
+			command := exec.CommandContext(context.Background(), "go", slices.Concat([]string{"build", "-o", path}, flags, []string{"."})...)
 			command.Env, command.Stderr = append(os.Environ(), "CGO_ENABLED="+cgo), os.Stderr
 			testkit.Must(command.Output())
 		}

@@ -56,6 +56,8 @@ func TestTheRealTokenStaysInTheTap(t *testing.T) {
 	testkit.Equal(t, strings.Contains(s.read("seen"), "real-token"), false)
 	testkit.Contains(t, s.run(2, "client", "--endpoint", url, "--token", "wrong", fixture("reference")), "check --token")
 	testkit.Contains(t, s.run(2, "client", "--endpoint", url, "--max-calls", 9, fixture("reference")), "budget of 9 calls", "9 calls to the endpoint")
+	url, _ = s.serve("--faults", "{kind: throttled, wait: 24h}")
+	testkit.Contains(t, s.run(2, "client", "--endpoint", url, fixture("reference")), "a wait of 24h0m0s", "--max-wait")
 }
 
 func TestAGrowingHostileEndpoint(t *testing.T) {

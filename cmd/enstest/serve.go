@@ -120,6 +120,9 @@ func (f *serveFlags) load(flags *pflag.FlagSet) (secure *tls.Config, err error) 
 		if f.Events, err = feed.Parse(content); err != nil {
 			return nil, fmt.Errorf("%s: %w", f.eventsFile, err)
 		}
+		if len(f.Events) == 0 {
+			return nil, fmt.Errorf("%s has no events", f.eventsFile)
+		}
 		if !flags.Changed("backlog") {
 			f.Backlog = 0
 		}

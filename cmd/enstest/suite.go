@@ -14,6 +14,7 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
+	"github.com/enstest/enstest/internal/config"
 	"github.com/enstest/enstest/internal/report"
 	"github.com/enstest/enstest/internal/suite"
 	"github.com/enstest/enstest/internal/text"
@@ -132,10 +133,11 @@ func (f *suiteFlags) finish(command *cobra.Command, results []suite.Result, note
 	return f.outputFlags.finish(command, append(results, f.stale...), note)
 }
 
-// Flags that are secret, that select, or that would overwrite this run's files.
-var notRepeated = []string{
-	"token", "other-token", "control-token", "seed", "tags", "name", "shard", "known-failures", "report", "record", "time", "out", "verbose",
-}
+var (
+	secretFlags = []string{"token", "other-token", "control-token"}
+	// The others select, or would overwrite this run's files.
+	notRepeated = append([]string{"seed", "tags", "name", "shard", "known-failures", "report", "record", "time", "out", "verbose"}, secretFlags...)
+)
 
 // repeatCommand returns the command line as typed, but for the subcommand's name and the extra words.
 func repeatCommand(command *cobra.Command, name string, args, extra []string) string {
@@ -158,7 +160,13 @@ func repeatCommand(command *cobra.Command, name string, args, extra []string) st
 	for i, word := range words {
 		words[i] = withoutSecrets(command.Flags(), word)
 	}
-	return text.ShellWords(words)
+	line := text.ShellWords(words)
+	for _, name := range secretFlags {
+		if flag := command.Flags().Lookup(name); flag != nil && flag.Annotations[typed] != nil {
+			line += " # set " + config.Variable(name)
+		}
+	}
+	return line
 }
 
 func selfWords() []string {
@@ -174,7 +182,7 @@ func withoutSecrets(flags *pflag.FlagSet, word string) string {
 		address.User, address.RawQuery = nil, ""
 		word = address.String()
 	}
-	for _, name := range []string{"token", "other-token", "control-token"} {
+	for _, name := range secretFlags {
 		const shortest = 4 // anything shorter would garble the command, and is no secret
 		if secret, _ := flags.GetString(name); len(secret) >= shortest {
 			word = strings.ReplaceAll(word, secret, "REDACTED")

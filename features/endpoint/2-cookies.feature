@@ -5,7 +5,8 @@ Feature: Cookies
   @documented @D10 @A5
   Scenario: A cookie expires
     Given a read that has more pages
-    Then its cookie is expired after its TimeToLive
+    When it is followed to the end and polled once more
+    Then each of its cookies is expired after its TimeToLive
 
   @documented @D10 @A5
   Scenario: A cookie does not expire early
@@ -41,9 +42,9 @@ Feature: Cookies
       | is idle             | at once |
 
   @early @documented @D9
-  Scenario: A call halfway through the back-off
+  Scenario: A call late in the back-off
     Given a read that has more pages
-    Then its cookie is refused halfway through its BackOffTime
+    Then its cookie is refused late in its BackOffTime
 
   @documented @D9
   Scenario: A call just after the back-off
@@ -52,7 +53,7 @@ Feature: Cookies
 
   @assumed @A6
   Scenario Outline: A cookie that is sent <how>
-    Given a read that has more pages
+    Given a read that has reached the end
     When its cookie is sent <how>
     Then it is refused with InvalidPagingCookie
 

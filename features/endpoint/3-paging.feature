@@ -11,7 +11,7 @@ Feature: Paging
 
     Examples:
       | events | size         |
-      | 8      | 1            |
+      | 14     | 1            |
       | 20     | 3            |
       | 16     | 7 and then 2 |
       | 410    | 200          |
@@ -35,6 +35,11 @@ Feature: Paging
       | 3     |
       | 4     |
       | 6     |
+
+  @documented @D5
+  Scenario: A StartDate after the newest event
+    Given the latest 4 events
+    Then a read from after the newest brings none of them
 
   @assumed @D5 @A3
   Scenario Outline: StartDate and QuantityLimit together, where <later> starts later

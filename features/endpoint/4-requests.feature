@@ -21,6 +21,7 @@ Feature: Requests
     Examples:
       | operation | parameter         |
       | GetEvents | QuantityLimit -1  |
+      | GetEvents | EventsPerPage -1  |
       | GetEvents | EventsPerPage 0   |
       | GetEvents | EventsPerPage 201 |
       | GetMore   | EventsPerPage 0   |

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/enstest/enstest/internal/fault"
 	"github.com/enstest/enstest/internal/harness"
 	"github.com/enstest/enstest/internal/judge"
 	"github.com/enstest/enstest/internal/suite"
@@ -136,8 +137,13 @@ var outcomeSteps = []definition{
 	}},
 	{Phrase: "the client respects every wait", Help: "Skipped when no process called again after being given a wait.",
 		Do: func(ctx context.Context, w *World, _ suite.Args) error {
-			if w.run(ctx).Status == suite.Passed && w.outcome.WaitsTested == 0 {
-				w.outcome.Skip = "throttling was not tested: no process called again after being given a wait. Pass --restart-every with the client's real schedule"
+			passed := w.run(ctx).Status == suite.Passed
+			tested := w.outcome.Tested.BackOffs
+			if slices.ContainsFunc(w.plan.Faults, func(f fault.Planned) bool { return f.Kind == fault.Throttled }) {
+				tested = w.outcome.Tested.RetryAfters
+			}
+			if passed && tested == 0 {
+				w.outcome.Skip = "throttling was not tested: no process called again after being given the wait. Pass --restart-every with the client's real schedule"
 			}
 			return w.expect(ctx, judge.EarlyCall)
 		}},

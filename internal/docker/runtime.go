@@ -61,7 +61,7 @@ type program struct {
 // Prepare creates the container. It shares the host's network, so the tap can stay on loopback.
 func (r *Runtime) Prepare(ctx context.Context, env launcher.Env, stderr io.Writer) (launcher.Program, error) {
 	hostDir := env.StateDir
-	if err := os.Chmod(hostDir, 0o777); err != nil { //nolint:gosec // its parent keeps other users of the host out
+	if err := os.Chmod(hostDir, 0o777); err != nil { // its parent keeps other users of the host out
 		return nil, err
 	}
 	if env.StateDir = stateDir; r.inVM {

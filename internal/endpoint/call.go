@@ -79,13 +79,13 @@ func (w *World) record(entry history.Entry, r reply, err error) {
 }
 
 func (w *World) getEvents(ctx context.Context, service ens.Service, request ens.GetEventsRequest) (reply, error) {
-	entry := history.Entry{Operation: history.GetEvents, StartDate: request.StartDate, Limit: request.QuantityLimit}
+	entry := history.Entry{Operation: history.GetEvents, StartDate: request.StartDate, Limit: request.QuantityLimit, PerPage: request.EventsPerPage}
 	return w.call(ctx, entry, func(ctx context.Context) (ens.Page, error) { return service.GetEvents(ctx, request) })
 }
 
 // getMore numbers the page's events from position.
 func (w *World) getMore(ctx context.Context, service ens.Service, request ens.GetMoreRequest, position int) (reply, error) {
-	entry := history.Entry{Operation: history.GetMore, Cookie: history.Fingerprint(request.PagingCookie), From: int64(position)}
+	entry := history.Entry{Operation: history.GetMore, Cookie: history.Fingerprint(request.PagingCookie), From: int64(position), PerPage: request.EventsPerPage}
 	return w.call(ctx, entry, func(ctx context.Context) (ens.Page, error) { return service.GetMore(ctx, request) })
 }
 

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -16,10 +17,16 @@ import (
 
 var cookieSteps = []definition{
 	does("a read that {has more pages|has reached the end|is idle}", nothing, (*World).openAt),
+	does("it is followed to the end and polled once more", aRead, func(w *World, ctx context.Context, _ suite.Args) error {
+		if err := w.read.until(ctx, shortRead); err != nil {
+			return err
+		}
+		return w.read.next(ctx)
+	}),
 	checks("polling it {count} times brings a new cookie each time and no event twice", aRead, (*World).pollIdle),
 	checks("polling keeps it alive beyond one TimeToLive", aRead, (*World).outliveTTL),
 	checks("each of its cookies resumes at the same place when sent again", aRead, (*World).resendCookies),
-	checks("its cookie is refused {at once|halfway through its BackOffTime}", aRead, (*World).sendEarly),
+	checks("its cookie is refused {at once|late in its BackOffTime}", aRead, (*World).sendEarly),
 	checks("its cookie works once its BackOffTime has passed", aRead, func(w *World, ctx context.Context, _ suite.Args) error {
 		return w.read.next(ctx)
 	}),
@@ -30,24 +37,23 @@ var cookieSteps = []definition{
 		}
 		return w.read.next(ctx)
 	}),
-	checks("its cookie is expired after its TimeToLive", aRead, (*World).sendLate),
+	checks("each of its cookies is expired after its TimeToLive", aRead, (*World).sendLate),
 	does("its cookie is sent {as junk|cut short|with one character changed|by another account}", aRead, (*World).sendSpoilt),
 }
 
+// shortRead is how many events a read that has more pages is opened on. Two make a page.
+const shortRead = 6
+
 func (w *World) openAt(ctx context.Context, args suite.Args) (err error) {
-	request := ens.GetEventsRequest{QuantityLimit: new(8), EventsPerPage: new(2)}
 	state := strings.ToLower(args[0])
-	if state != "has more pages" {
-		request = ens.GetEventsRequest{QuantityLimit: new(2), EventsPerPage: new(ens.MaxEventsPerPage)}
-	}
-	if w.read, err = w.open(ctx, request); err != nil {
-		return err
-	}
 	if state == "has more pages" {
-		if !w.read.last().page.MorePagesAvailable {
-			return skip("the feed has too few events to fill a page")
-		}
-		return nil
+		return w.withEvents(ctx, shortRead, func() (enough bool, err error) {
+			w.read, err = w.open(ctx, ens.GetEventsRequest{QuantityLimit: new(shortRead), EventsPerPage: new(2)})
+			return err == nil && w.read.last().page.MorePagesAvailable, err
+		})
+	}
+	if w.read, err = w.open(ctx, ens.GetEventsRequest{QuantityLimit: new(2), EventsPerPage: new(ens.MaxEventsPerPage)}); err != nil {
+		return err
 	}
 	if err := w.read.drain(ctx); err != nil || state != "is idle" {
 		return err
@@ -60,7 +66,7 @@ func (w *World) pollIdle(ctx context.Context, args suite.Args) error {
 	first := w.read.last()
 	for poll := 0; poll < args.Int(0) || w.read.last().page.PagingCookie.Value == first.page.PagingCookie.Value; poll++ {
 		if w.read.last().sent.Sub(first.received) > time.Second && w.read.last().page.PagingCookie.Value == first.page.PagingCookie.Value {
-			return broke("D8", "polling an idle feed returns the same cookie, so it will expire")
+			return broke("D8", "polling an idle feed returns the cookie that was sent, not a new one")
 		}
 		if poll >= args.Int(0) {
 			if err := w.sleepUntil(ctx, time.Now().Add(min(200*time.Millisecond, first.page.PagingCookie.TimeToLive/4))); err != nil {
@@ -99,7 +105,7 @@ func (w *World) resendCookies(ctx context.Context, _ suite.Args) error {
 		position int
 	}
 	var previous *held
-	for compared := 0; compared < 3 && w.read.last().page.MorePagesAvailable; {
+	for w.read.last().page.MorePagesAvailable && len(w.read.events) < shortRead {
 		current := &held{w.read.last(), len(w.read.events)}
 		if err := w.read.next(ctx); err != nil {
 			return err
@@ -122,7 +128,6 @@ func (w *World) resendCookies(ctx context.Context, _ suite.Args) error {
 			if err := sameEvents("D11", want, again.page.Events); err != nil {
 				return err
 			}
-			compared += min(len(want), len(again.page.Events), 1)
 		}
 		previous = current
 	}
@@ -134,7 +139,7 @@ func (w *World) sendEarly(ctx context.Context, args suite.Args) error {
 	last := w.read.last()
 	cookie := last.page.PagingCookie
 	if !strings.EqualFold(args[0], "at once") {
-		if err := w.sleepUntil(ctx, last.sent.Add(cookie.BackOffTime/2)); err != nil {
+		if err := w.sleepUntil(ctx, last.sent.Add(cookie.BackOffTime*7/10)); err != nil {
 			return err
 		}
 	}
@@ -142,7 +147,11 @@ func (w *World) sendEarly(ctx context.Context, args suite.Args) error {
 	if cookie.BackOffTime <= timerMargin {
 		return unproven
 	}
+	before := len(w.entries)
 	got, err := w.getMore(ctx, w.target.Service, ens.GetMoreRequest{PagingCookie: cookie.Value}, len(w.read.events))
+	if len(w.entries) > before+1 {
+		unproven = &retry{skip("early calls kept getting Throttled or an error, never BackOffNotElapsed")}
+	}
 	age := got.received.Sub(last.sent)
 	switch {
 	case err != nil:
@@ -162,7 +171,17 @@ func (w *World) sendEarly(ctx context.Context, args suite.Args) error {
 const expiryMargin = 50 * time.Millisecond
 
 func (w *World) sendLate(ctx context.Context, _ suite.Args) error {
-	last := w.read.last()
+	// Each is tried as soon as it is due, since its first use must not have lengthened its life.
+	due := func(r reply) time.Time { return r.received.Add(r.page.PagingCookie.TimeToLive) }
+	for _, page := range slices.SortedFunc(slices.Values(w.read.pages), func(a, b reply) int { return due(a).Compare(due(b)) }) {
+		if err := w.checkExpired(ctx, page); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (w *World) checkExpired(ctx context.Context, last reply) error {
 	cookie := last.page.PagingCookie
 	if err := w.sleepUntil(ctx, last.received.Add(cookie.TimeToLive+expiryMargin)); err != nil {
 		return err

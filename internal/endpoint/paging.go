@@ -35,6 +35,7 @@ var pagingSteps = []definition{
 		return w.readTail(ctx, ens.GetEventsRequest{QuantityLimit: new(args.Int(0)), StartDate: event.Date.In(eastern)})
 	}),
 	checks("exactly those come, and the last page says that it is the last", both, (*World).checkTail),
+	checks("a read from after the newest brings none of them", aReference, (*World).checkAfterNewest),
 
 	does("they are read in pages of {count} while more events happen", aReference, (*World).readWhileGrowing),
 }
@@ -43,25 +44,12 @@ var pagingSteps = []definition{
 func (w *World) readReference(ctx context.Context, args suite.Args) error {
 	wanted, largest := args.Int(0), new(ens.MaxEventsPerPage)
 	// A smaller feed will do, so long as it is large enough for the pages that a scenario of this size uses.
-	least := max(wanted/2, 1)
 	var latest *reader
-	for emitted := false; ; emitted = true {
-		var err error
-		if latest, err = w.open(ctx, ens.GetEventsRequest{QuantityLimit: &wanted, EventsPerPage: largest}); err != nil {
-			return err
-		}
-		if err := latest.until(ctx, wanted); err != nil {
-			return err
-		}
-		if len(latest.events) >= least {
-			break
-		}
-		if emitted || w.target.Emit == nil {
-			return skip(fmt.Sprintf("it needs %d events, and the feed has %d; --control or --emit-cmd can add them", least, len(latest.events)))
-		}
-		if err := w.target.Emit(ctx, harness.Batch{Count: wanted, Trait: harness.Any}); err != nil {
-			return err
-		}
+	if err := w.withEvents(ctx, wanted, func() (enough bool, err error) {
+		latest, err = w.readLatest(ctx, wanted)
+		return err == nil && len(latest.events) >= max(wanted/2, 1), err
+	}); err != nil {
+		return err
 	}
 	first := latest.events[0]
 	reference, err := w.open(ctx, ens.GetEventsRequest{StartDate: first.Date, EventsPerPage: largest})
@@ -75,6 +63,65 @@ func (w *World) readReference(ctx context.Context, args suite.Args) error {
 		return broke("D5", "a read from the date of event %q does not begin at that date", first.ID)
 	}
 	return nil
+}
+
+func (w *World) readLatest(ctx context.Context, count int) (*reader, error) {
+	latest, err := w.open(ctx, ens.GetEventsRequest{QuantityLimit: &count, EventsPerPage: new(ens.MaxEventsPerPage)})
+	if err == nil {
+		err = latest.until(ctx, count)
+	}
+	if err != nil || len(latest.events) >= count || len(latest.events) == 0 {
+		return latest, err
+	}
+	// Fewer than were asked for must be all that there are.
+	oldest, err := w.open(ctx, ens.GetEventsRequest{StartDate: longAgo, EventsPerPage: new(1)})
+	if err == nil {
+		err = oldest.until(ctx, 1)
+	}
+	if err == nil && len(oldest.events) > 0 && oldest.events[0].Date.Before(latest.events[0].Date) {
+		err = broke("D5", "a read of the last %d events gave %d, though the feed has earlier ones", count, len(latest.events))
+	}
+	return latest, err
+}
+
+// withEvents makes events happen if the feed has too few for try, and gives them a moment to show.
+func (w *World) withEvents(ctx context.Context, count int, try func() (enough bool, err error)) error {
+	for round := range 4 {
+		if enough, err := try(); enough || err != nil {
+			return err
+		}
+		if w.target.Emit == nil {
+			break
+		}
+		if round == 0 {
+			if err := w.target.Emit(ctx, harness.Batch{Count: count, Trait: harness.Any}); err != nil {
+				return err
+			}
+		}
+		if err := w.sleepUntil(ctx, time.Now().Add(time.Duration(round)*1500*time.Millisecond)); err != nil {
+			return err
+		}
+	}
+	return w.lacking(fmt.Sprintf("the feed has too few events, of the %d that it is meant for", count))
+}
+
+func (w *World) lacking(what string) error {
+	if w.target.Emit != nil {
+		return skip(what + ", and those emitted did not show within 3s")
+	}
+	return skip(what + "; --control or --emit-cmd can add some")
+}
+
+func (w *World) checkAfterNewest(ctx context.Context, _ suite.Args) error {
+	if err := w.reference.drain(ctx); err != nil {
+		return err
+	}
+	newest := w.reference.events[len(w.reference.events)-1]
+	read, err := w.open(ctx, ens.GetEventsRequest{StartDate: newest.Date.Add(time.Second)})
+	if err != nil {
+		return err
+	}
+	return read.next(ctx) // the reader checks each event's date
 }
 
 func (w *World) reread(ctx context.Context, first, later *int) (err error) {
@@ -182,7 +229,7 @@ func (w *World) compareWithFreshRead(ctx context.Context, before int) error {
 		return err
 	}
 	if len(fresh.events) == before {
-		return skip("no event happened during the read; --control or --emit-cmd can make some")
+		return w.lacking("no event happened during the read")
 	}
 	// All that the fresh read found has happened by now, so the first read must be able to reach it.
 	w.read.perPage = new(ens.MaxEventsPerPage)

@@ -18,6 +18,8 @@ import (
 // timerMargin allows for a server that rounds its times to milliseconds.
 const timerMargin = 3 * time.Millisecond
 
+var longAgo = time.Unix(0, 0)
+
 // A reader is one well-behaved read. It checks what must hold of every page.
 type reader struct {
 	world   *World
@@ -171,7 +173,7 @@ func (w *World) historyMoved(ctx context.Context) bool {
 		start = read.events[0].Date
 	}
 	w.waited = 0
-	for _, request := range []ens.GetEventsRequest{{StartDate: time.Unix(0, 0)}, {QuantityLimit: new(math.MaxInt32)}} {
+	for _, request := range []ens.GetEventsRequest{{StartDate: longAgo}, {QuantityLimit: new(math.MaxInt32)}} {
 		oldest, err := w.open(ctx, request)
 		if err != nil || oldest.until(ctx, 1) != nil || len(oldest.events) == 0 {
 			return false

@@ -21,7 +21,7 @@ import (
 
 // Defaults that the manual states.
 const (
-	DefaultMaxWait = 30 * time.Second
+	DefaultMaxWait = remote.DefaultMaxWait
 	DefaultJobs    = 4
 )
 

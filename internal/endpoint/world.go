@@ -155,7 +155,7 @@ var causes = map[string]string{
 	"D8":      "Every page, even an empty one, needs a new cookie with a fresh TimeToLive.",
 	"D9":      "Refuse a cookie with BackOffNotElapsed until its own BackOffTime has passed, on every page, and accept it from then on.",
 	"D10":     "A cookie must work until its TimeToLive has passed, and get ExpiredPagingCookie after that.",
-	"D11":     "Keep the position in the cookie, not on the server: a cookie that is sent again must resume at the same place.",
+	"D11":     "A cookie stands for one fixed position. Using it must neither move that nor spend the cookie.",
 	"A1":      "Pages run oldest first, within one event type, with dates in whole seconds.",
 	"A4":      "MorePagesAvailable is false exactly when the page reaches the feed's present end. Whether the page is full does not tell.",
 	"A5":      "BackOffTime must be at least 0 and below TimeToLive.",

@@ -18,12 +18,12 @@ import (
 // Schedule is the steps before the Then, with no keywords. The first sets the seed.
 type Schedule []string
 
-// Conclusion is the step that runs a schedule.
-const Conclusion = "the client conforms"
+// conclusion is the step that runs a schedule.
+const conclusion = "the client conforms"
 
 // Losses come mostly from restarts and reopened reads, so those are drawn most often.
 // A call that is never answered costs a real timeout, so it is rare.
-var weights = map[string]int{fault.Expire: 36, fault.Kill: 26, "throttled": 16, "empty-page": 14, fault.Arrive: 12, fault.KillAtChange: 12, fault.Outage: 3, fault.Hang: 1}
+var weights = map[string]int{fault.Expire: 36, fault.Kill: 26, fault.Throttled: 16, "empty-page": 14, fault.Arrive: 12, fault.KillAtChange: 12, fault.Outage: 3, fault.Hang: 1}
 
 const usualWeight = 7
 
@@ -116,7 +116,7 @@ func (s Schedule) Feature(name, description string) string {
 		}
 		out += "    " + keyword + " " + singular.Replace(" " + step)[1:] + "\n"
 	}
-	return out + "    Then " + Conclusion + "\n"
+	return out + "    Then " + conclusion + "\n"
 }
 
 var singular = strings.NewReplacer(" 1 events arrive", " 1 event arrives", " 1 events", " 1 event", " 1 changes", " 1 change", " 1 calls", " 1 call")

@@ -53,6 +53,7 @@ const (
 // Names that other packages treat specially.
 const (
 	Outage        = "outage"
+	Throttled     = "throttled"
 	Hang          = "hang"
 	Expire        = "expire"
 	InvalidCookie = "invalid-cookie"
@@ -71,6 +72,7 @@ type Kind struct {
 	// A call has one reply, so a fault that decides it waits for a call that no other has decided.
 	decidesReply bool
 	needsCookie  bool
+	needsPage    bool
 	apply        func(*Effect, Planned)
 }
 
@@ -93,7 +95,7 @@ var Kinds = []Kind{
 	answers("internal-error", "the service answers 500", ens.InternalError),
 	answers("unavailable", "the service answers 503", ens.ServiceUnavailable),
 	answers(Outage, "an outage of {count} calls begins", ens.ServiceUnavailable),
-	{Name: "throttled", Phrase: "the client is throttled for {duration}", decidesReply: true, apply: func(e *Effect, f Planned) {
+	{Name: Throttled, Phrase: "the client is throttled for {duration}", decidesReply: true, apply: func(e *Effect, f Planned) {
 		e.Answer = throttled(f.wait())
 	}},
 	breaks("bad-gateway", "a gateway answers 502 in HTML", BadGateway),
@@ -105,18 +107,18 @@ var Kinds = []Kind{
 	spoils(Expire, "the cookies expire", Expired),
 	spoils("expire-older", "all but the newest cookie expire", OlderExpired),
 	spoils(InvalidCookie, "the cookies are declared invalid", Refused),
-	{Name: "short-page", Phrase: "the page is short", apply: func(e *Effect, _ Planned) {
+	{Name: "short-page", Phrase: "the page is short", needsPage: true, apply: func(e *Effect, _ Planned) {
 		e.Trim = func(events int) int { return (events + 1) / 2 }
 	}},
-	{Name: "empty-page", Phrase: "the page is empty", apply: func(e *Effect, _ Planned) { e.Trim = func(int) int { return 0 } }},
-	{Name: "unknown-fields", Phrase: "the reply has unknown fields", apply: func(e *Effect, _ Planned) { e.Extra = true }},
-	{Name: "split-reply", Phrase: "the reply comes in pieces", apply: func(e *Effect, _ Planned) { e.Split = true }},
+	{Name: "empty-page", Phrase: "the page is empty", needsPage: true, apply: func(e *Effect, _ Planned) { e.Trim = func(int) int { return 0 } }},
+	{Name: "unknown-fields", Phrase: "the reply has unknown fields", needsPage: true, apply: func(e *Effect, _ Planned) { e.Extra = true }},
+	{Name: "split-reply", Phrase: "the reply comes in pieces", needsPage: true, apply: func(e *Effect, _ Planned) { e.Split = true }},
 
 	{Name: Arrive, Phrase: "{count} events arrive", scenarioOnly: true, apply: func(e *Effect, f Planned) { e.Arrivals += f.Count }},
 	{Name: Kill, Phrase: "the client is killed awaiting its reply", scenarioOnly: true, decidesReply: true, apply: func(e *Effect, _ Planned) {
 		e.KillInFlight, e.Wire = true, ReplyLost
 	}},
-	{Name: KillAtChange, Phrase: "the client is killed after {count} changes to its state", scenarioOnly: true, apply: func(e *Effect, f Planned) {
+	{Name: KillAtChange, Phrase: "the client is killed after {count} changes to its state", scenarioOnly: true, needsPage: true, apply: func(e *Effect, f Planned) {
 		e.KillAtChange = f.Count
 	}},
 }

@@ -5,6 +5,8 @@ import (
 	"math/rand/v2"
 	"slices"
 	"time"
+
+	"github.com/enstest/enstest/internal/history"
 )
 
 // Planned is a Fault with what only a scenario can say.
@@ -43,8 +45,6 @@ const (
 	defaultOutage = 10
 	// A client has caught up at its second page that reaches the end, so that it has polled an idle feed.
 	endsPerCatchUp = 2
-	// The judge allows timers this much, so the throttle does too.
-	timerGrace = 2 * time.Millisecond
 )
 
 // NewSchedule returns a schedule with no faults.
@@ -62,7 +62,12 @@ func (s *Schedule) Add(f Planned) {
 	default:
 		p.times = 1
 	}
-	s.pending = append(s.pending, p)
+	// Faults that need a page go last, when it is known whether the call will get one.
+	at := slices.IndexFunc(s.pending, func(other *pending) bool { return other.kind.needsPage })
+	if at < 0 || p.kind.needsPage {
+		at = len(s.pending)
+	}
+	s.pending = slices.Insert(s.pending, at, p)
 }
 
 // Clear drops every fault.
@@ -98,7 +103,7 @@ func (s *Schedule) Next(now time.Duration, hasCookie bool) Effect {
 	if s.ends >= endsPerCatchUp {
 		s.catchUps, s.ends = s.catchUps+1, 0
 	}
-	if left := s.throttledUntil - now; left > timerGrace {
+	if left := s.throttledUntil - now; left > history.TimerGrace {
 		return Effect{Answer: throttled(left)}
 	}
 	if len(s.pending) == 0 {
@@ -128,7 +133,8 @@ func (s *Schedule) strikes(p *pending, effect *Effect, hasCookie bool) bool {
 	switch {
 	case s.calls < p.from || s.catchUps < p.CatchUp,
 		p.kind.needsCookie && (!hasCookie || effect.Cookies != Spared),
-		p.kind.decidesReply && (effect.Answer != nil || effect.Wire != Intact):
+		p.kind.needsPage && (effect.Cookies == Expired || effect.Cookies == Refused),
+		(p.kind.decidesReply || p.kind.needsPage) && (effect.Answer != nil || effect.Wire != Intact):
 		return false
 	case p.Chance > 0:
 		return s.random.Float64() < p.Chance || s.Patience > 0 && p.fired == 0 && s.catchUps > 0

@@ -21,9 +21,11 @@ import (
 func (d *driver) conclude(ctx context.Context, ended error) Outcome {
 	past := &history.History{Entries: d.tap.Entries()}
 	var summary judge.Summary
-	var waitsTested int
+	var tested judge.Tested
 	d.tap.With(func(state *tap.State) {
-		summary, waitsTested = state.Judge.Summary(ens.OrderEvents), state.Judge.WaitsTested
+		summary, tested = state.Judge.Summary(ens.OrderEvents), state.Judge.Tested
+		owed, _ := state.Faults.Owed()
+		d.unfired = cmp.Or(d.unfired, owed)
 	})
 	past.Promise = summary.Promise
 	if ended == nil && !d.store.final {
@@ -38,14 +40,17 @@ func (d *driver) conclude(ctx context.Context, ended error) Outcome {
 		outcome.History = past
 		return outcome
 	}
-	outcome := Outcome{Findings: summary.Verdict(past.Ledger, past.Entries), History: past, WaitsTested: waitsTested}
+	outcome := Outcome{Findings: summary.Verdict(past.Ledger, past.Entries), History: past, Tested: tested}
+	killedAtChange, killedAtMoment := d.killer.landed()
 	switch {
 	case len(outcome.Findings) > 0:
 	case d.unfired != "":
 		outcome.Doubt = fmt.Sprintf("the fault %q never struck: the client did not make the call that it waits for", d.unfired)
-	case d.plan.KillsAtChange > 0 && d.killer.kills() == 0:
-		outcome.Skip = "the client keeps no state in $ENS_STATE_DIR, so there was no change to kill it at"
-	case d.plan.KillsAtMoment > 0 && d.killer.kills() == 0:
+	case d.floodedInWait:
+		outcome.Doubt = "the client made so many calls during a wait that it had to be stopped"
+	case d.plan.killsAtChange() && !killedAtChange:
+		outcome.Skip = "the client was not killed: it keeps no state in $ENS_STATE_DIR, or changes it too seldom"
+	case d.plan.KillsAtMoment > 0 && !killedAtMoment:
 		outcome.Doubt = "the client was never killed: it was done before the moment came"
 	}
 	return outcome

@@ -1,7 +1,6 @@
 package harness
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -42,7 +41,7 @@ var errNeverCalled = errors.New("the client never called the endpoint. It must P
 
 // drive returns once the client has been stopped for good. An error means that it cannot be judged.
 func (d *driver) drive(ctx context.Context) error {
-	if d.killer.watches(d.plan) {
+	if d.plan.killsAtChange() {
 		if err := d.session.Watch(d.killer.changed); err != nil {
 			return fmt.Errorf("cannot watch the state folder: %w", err)
 		}
@@ -58,6 +57,7 @@ func (d *driver) drive(ctx context.Context) error {
 			d.store.final = true
 			break
 		}
+		d.tap.Note(history.Entry{Kind: history.Kill, Text: "client stopped in mid-write"})
 	}
 	return nil
 }
@@ -197,7 +197,6 @@ func (d *driver) decide(ctx context.Context, now sight) (over, done bool, err er
 	case d.store.complete && d.releaseArrivals(now):
 		return false, false, nil
 	case d.store.complete:
-		d.unfired = cmp.Or(d.unfired, now.owed)
 		return true, true, nil
 	}
 	d.floodedInWait = time.Now().Before(now.moved)
@@ -207,12 +206,14 @@ func (d *driver) decide(ctx context.Context, now sight) (over, done bool, err er
 
 // stuck reports whether the client has had its time, and for how long it has been silent if that is the reason.
 func (d *driver) stuck(now sight, booting bool) (silence time.Duration, stuck bool) {
+	// A client with nothing lacking may need many calls to reach the one that a fault waits for.
+	onItsWay := now.owedByCalls && now.last.Succeeded() && d.store.complete
 	switch {
 	case now.tries >= flood || now.findings && now.tries >= floodWithFindings:
 		return 0, true
 	case now.inFlight > 0:
 		return 0, false
-	case now.tries >= triesToSettle && time.Since(now.moved) >= d.settleFor(now) && !(now.owedByCalls && now.last.Succeeded() && d.store.complete):
+	case now.tries >= triesToSettle && time.Since(now.moved) >= d.settleFor(now) && !onItsWay:
 		return 0, true
 	case booting:
 		return time.Since(d.started), time.Since(d.started) > d.StartTimeout

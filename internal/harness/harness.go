@@ -11,6 +11,7 @@ import (
 	"github.com/enstest/enstest/internal/launcher"
 	"github.com/enstest/enstest/internal/soap"
 	"github.com/enstest/enstest/internal/stored"
+	"github.com/enstest/enstest/internal/tap"
 )
 
 // Config is how a client is run and what it is held to. Only Client is required.
@@ -38,7 +39,7 @@ type Config struct {
 const (
 	DefaultPollInterval = 25 * time.Millisecond
 	DefaultTimeout      = time.Second
-	DefaultLimit        = time.Minute
+	DefaultLimit        = tap.DefaultHangLimit
 )
 
 // Harness runs scenarios, at once if need be, and learns the client's pace from them.
@@ -67,11 +68,10 @@ type Outcome struct {
 	Doubt string
 	Fatal bool
 	// Skip is why the scenario does not apply.
-	Skip string
-	// WaitsTested counts the calls that could have come too early.
-	WaitsTested int
-	History     *history.History
-	Output      []string
+	Skip    string
+	Tested  judge.Tested
+	History *history.History
+	Output  []string
 }
 
 // Run plays the plan. No two runs at once may have the same worker.

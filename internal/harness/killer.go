@@ -2,7 +2,6 @@ package harness
 
 import (
 	"math/rand/v2"
-	"slices"
 	"sync"
 	"time"
 
@@ -22,7 +21,8 @@ type killer struct {
 	random  *rand.Rand
 	process *launcher.Process
 	killed  string // how the present process was killed
-	count   int
+
+	landedAtChange, landedAtMoment bool
 
 	atChange, atMoment int // sampled kills left
 	// aimedAt is the end of the page in which the last sampled kill was meant to fall, until its outcome is known.
@@ -43,10 +43,6 @@ const leastStep = 400 * time.Microsecond
 
 func newKiller(plan Plan) *killer {
 	return &killer{random: rand.New(rand.NewPCG(plan.Seed, 2)), atChange: plan.KillsAtChange, atMoment: plan.KillsAtMoment, changeTarget: 1}
-}
-
-func (*killer) watches(plan Plan) bool {
-	return plan.KillsAtChange > 0 || slices.ContainsFunc(plan.Faults, func(f fault.Planned) bool { return f.Kind == fault.KillAtChange })
 }
 
 // launch holds the lock while the client starts, since it may call before start returns.
@@ -73,10 +69,11 @@ func (k *killer) disarm() {
 	k.process = nil
 }
 
-func (k *killer) kills() int {
+// landed reports whether each way of aiming has killed the client at all.
+func (k *killer) landed() (atChange, atMoment bool) {
 	k.mu.Lock()
 	defer k.mu.Unlock()
-	return k.count
+	return k.landedAtChange, k.landedAtMoment
 }
 
 func (k *killer) kill(how string) bool {
@@ -85,7 +82,6 @@ func (k *killer) kill(how string) bool {
 	}
 	k.process.Kill()
 	k.killed = how
-	k.count++
 	return true
 }
 
@@ -177,7 +173,7 @@ func (k *killer) aim(pageEnd int64) {
 		strike := func() {
 			if k.sentAt.Equal(sentAt) && k.kill(text.Brief(time.Since(sentAt))+" after the reply") {
 				k.atMoment--
-				k.sentAt = time.Time{}
+				k.sentAt, k.landedAtMoment = time.Time{}, true
 			}
 		}
 		delay := k.delay + k.fraction(k.step, -0.25, 0.25)
@@ -203,6 +199,6 @@ func (k *killer) changed() {
 	k.changesSeen++
 	if k.changesLeft--; k.changesLeft == 0 && k.kill("after "+text.Count(k.changesSeen, "change")+" to its state") {
 		k.atChange = max(k.atChange-1, 0)
-		k.sentAt = time.Time{}
+		k.sentAt, k.landedAtChange = time.Time{}, true
 	}
 }

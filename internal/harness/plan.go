@@ -2,13 +2,10 @@
 package harness
 
 import (
-	"context"
 	"slices"
-	"time"
 
 	"github.com/enstest/enstest/ens"
 	"github.com/enstest/enstest/internal/fault"
-	"github.com/enstest/enstest/internal/feed"
 	"github.com/enstest/enstest/internal/mock"
 )
 
@@ -49,13 +46,6 @@ const (
 // While kills remain, the feed is kept this far ahead of the client, so that there is always a page to be killed in.
 const eventsPerKill = 6
 
-func (p Plan) backlog() (count int) {
-	for _, batch := range p.Backlog {
-		count += batch.Count
-	}
-	return count
-}
-
 func (p Plan) arrivals() (count int) {
 	for _, f := range p.Faults {
 		if f.Kind == fault.Arrive {
@@ -72,7 +62,7 @@ func (p Plan) layout() []Batch {
 	later := p.FullPages*ens.MaxEventsPerPage + p.arrivals() + p.spare()
 	batches := append(slices.Clone(p.Backlog), Batch{later, Any})
 	if p.OneTimestamp {
-		batches = []Batch{{p.backlog() + later, SameTimestamp}}
+		batches = []Batch{{Total(p.Backlog) + later, SameTimestamp}}
 	}
 	layout := []Batch{{p.Older, NewDate}, {0, NewDate}}
 	for _, batch := range batches {
@@ -83,47 +73,23 @@ func (p Plan) layout() []Batch {
 		}
 	}
 	layout = slices.DeleteFunc(layout, func(b Batch) bool { return b.Count == 0 })
-	if p.backlog()+later == 0 {
+	if Total(p.Backlog)+later == 0 {
 		layout = append(layout, Batch{1, NewDate})
 	}
 	return layout
 }
 
-// Source supplies a scenario's events.
-type Source interface {
-	// Supply returns a feed that has the layout, and the relay, if any, for [mock.Account].
-	Supply(ctx context.Context, layout []Batch, seed uint64) (*feed.Feed, Relay, error)
-}
-
-// Relay fetches the events before a position from a real endpoint, and returns the wait that it imposes.
-type Relay = func(upTo int64) (time.Duration, error)
-
-// Lacking is a Source's error for a layout that it has no events for.
-type Lacking string
-
-func (l Lacking) Error() string { return string(l) }
-
-type generator struct{}
-
-// Supply dates every event well in the past, so that a client that takes its own clock for a bookmark loses some.
-func (generator) Supply(_ context.Context, layout []Batch, seed uint64) (*feed.Feed, Relay, error) {
-	events := feed.New(seed, time.Now)
-	start := time.Now().Truncate(24 * time.Hour).Add(-7 * 24 * time.Hour)
-	for _, batch := range layout {
-		spacing := feed.NaturalSpacing
-		if batch.Trait == SameTimestamp {
-			spacing = 0
-		}
-		events.Generate(feed.Batch{Count: int64(batch.Count), Start: start, Spacing: spacing, AwkwardText: batch.Trait == AwkwardText})
-		start = start.Add(time.Duration(batch.Count)*spacing + time.Hour)
-	}
-	return events, nil, nil
-}
-
 // Events is the most events that the plan can show.
-func (p Plan) Events() (count int) {
-	for _, batch := range p.layout() {
+func (p Plan) Events() int { return Total(p.layout()) }
+
+// Total is how many events the batches have.
+func Total(batches []Batch) (count int) {
+	for _, batch := range batches {
 		count += batch.Count
 	}
 	return count
+}
+
+func (p Plan) killsAtChange() bool {
+	return p.KillsAtChange > 0 || slices.ContainsFunc(p.Faults, func(f fault.Planned) bool { return f.Kind == fault.KillAtChange })
 }

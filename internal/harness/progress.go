@@ -4,6 +4,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/enstest/enstest/ens"
 	"github.com/enstest/enstest/internal/history"
 )
 
@@ -58,8 +59,8 @@ type progress struct {
 	calls    int // that page
 	position int64
 	last     history.Entry // the last call
-	// called tells whether the present process has called.
-	called bool
+	// called tells whether the present process has called, and challenged whether the last call was denied.
+	called, challenged bool
 	// waitUntil is when every wait given to the client ends, and heard when it last called.
 	waitUntil, heard time.Time
 
@@ -84,14 +85,21 @@ func (p *progress) disturb() {
 
 func (p *progress) observe(e *history.Entry, h *Harness) {
 	now := time.Now()
-	if p.last.Succeeded() && p.last.HasPage() && p.last.Process == e.Process {
-		h.pace.learn(e.At-p.last.Done-p.last.Wait, !p.last.More)
+	if !p.called {
+		p.called, p.heard = true, now
 	}
-	p.called, p.held = true, p.held || e.Held
-	p.tries++
-	if !e.Paging() {
+	// A client may send credentials only when challenged, and each of its calls then comes twice.
+	challenge := e.Code == ens.AccessDenied && !p.challenged
+	if p.challenged = e.Code == ens.AccessDenied; challenge {
 		return
 	}
+	if p.tries++; !e.Paging() {
+		return
+	}
+	if p.last.Succeeded() && p.last.Process == e.Process {
+		h.pace.learn(e.At-p.last.Done-p.last.Wait, !p.last.More)
+	}
+	p.held = p.held || e.Held
 	p.calls++
 	p.last, p.heard = *e, now
 	if until := now.Add(e.Wait); until.After(p.waitUntil) {

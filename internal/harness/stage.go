@@ -65,7 +65,7 @@ func (h *Harness) newStage(ctx context.Context, plan Plan, abort func(error)) (*
 	s := &stage{
 		Harness: h, plan: plan, feed: events, tap: tap.New(account, plan.Seed), token: rand.Text(),
 		startDate: events.Header(feed.Orders, int64(plan.Older)).Date,
-		released:  int64(plan.Older + plan.backlog()), arrivals: plan.arrivals(), spare: plan.spare(),
+		released:  int64(plan.Older + Total(plan.Backlog)), arrivals: plan.arrivals(), spare: plan.spare(),
 		killer: newKiller(plan),
 	}
 	events.Release(s.released)

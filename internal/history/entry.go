@@ -52,6 +52,7 @@ type Entry struct {
 	EventType string    `json:"eventType,omitempty"`
 	StartDate time.Time `json:"startDate,omitzero"`
 	Limit     *int      `json:"quantityLimit,omitempty"`
+	PerPage   *int      `json:"eventsPerPage,omitempty"`
 	// Cookie and Issued are fingerprints of the cookie sent and the one returned.
 	Cookie uint64 `json:"cookie,omitempty,string"`
 	Issued uint64 `json:"issued,omitempty,string"`
@@ -101,6 +102,9 @@ func (e *Entry) AppendText(line []byte) []byte {
 	}
 	if e.Cookie != 0 {
 		line = appendCookie(append(line, ' '), e.Cookie)
+	}
+	if e.PerPage != nil {
+		line = strconv.AppendInt(append(line, " size "...), int64(*e.PerPage), 10)
 	}
 	line = e.appendReply(append(line, " → "...))
 	if e.Lost && (e.HasPage() || e.Code != "") {

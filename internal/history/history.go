@@ -3,9 +3,13 @@ package history
 import (
 	"slices"
 	"sort"
+	"time"
 
 	"github.com/enstest/enstest/internal/text"
 )
+
+// TimerGrace is how much sooner than a wait allows a call may come, since timers are not exact.
+const TimerGrace = 2 * time.Millisecond
 
 // History is everything that a verdict rests on.
 type History struct {

@@ -60,9 +60,8 @@ type Trace struct {
 type Judge struct {
 	Promise history.Promise
 
-	Calls int
-	// WaitsTested counts the calls that could have come too early.
-	WaitsTested int
+	Calls  int
+	Tested Tested
 
 	findings []Finding
 	cookies  cookieJar
@@ -73,6 +72,9 @@ type Judge struct {
 	storm    storm
 	stall    stall
 }
+
+// Tested counts the calls that could have come too early, for each kind of wait.
+type Tested struct{ BackOffs, RetryAfters int }
 
 // Read is what the client did with one event type.
 type Read struct {
@@ -115,6 +117,11 @@ func (j *Judge) Observe(e *history.Entry) {
 	e.Broke = ""
 	switch e.Kind {
 	case history.Call:
+		j.Calls++
+		// A client may send no credentials until it is challenged, so a lone AccessDenied is no failure of any sort.
+		if j.denied = streak(j.denied, e.Code == ens.AccessDenied); j.denied == 1 {
+			return
+		}
 		j.observeCall(e)
 	case history.Kill:
 		// A killed client may not have seen its last reply.
@@ -126,7 +133,6 @@ func (j *Judge) Observe(e *history.Entry) {
 }
 
 func (j *Judge) observeCall(e *history.Entry) {
-	j.Calls++
 	if e.Process != j.process {
 		j.process, j.storm = e.Process, storm{}
 	}
@@ -137,7 +143,8 @@ func (j *Judge) observeCall(e *history.Entry) {
 	}
 	read := j.Read(cmp.Or(e.EventType, j.checkCookie(e), ens.OrderEvents))
 	j.checkWaits(e, read)
-	read.resuming = read.resuming || e.Code.DeadCookie()
+	// Where processes cannot be seen, as in serve, a step back is the only sign of a crash.
+	read.resuming = read.resuming || e.Code.DeadCookie() || e.Process == 0 && e.HasPage() && e.From < read.Position
 	if e.HasPage() {
 		j.cookies.add(e)
 		read.observePage(e)
@@ -165,13 +172,9 @@ func (r *Read) observePage(e *history.Entry) {
 	}
 }
 
-// A client may send no credentials until it is challenged, so a lone AccessDenied is no fault.
 const deniedInARow = 3
 
 func (j *Judge) checkRequest(e *history.Entry) {
-	if j.denied++; e.Code != ens.AccessDenied {
-		j.denied = 0
-	}
 	switch {
 	case j.denied >= deniedInARow:
 		j.found(e, InvalidRequest, "Send ENS_TOKEN with every call, as `Authorization: Bearer TOKEN`.",

@@ -10,7 +10,7 @@ import (
 )
 
 const (
-	timerGrace = 2 * time.Millisecond
+	timerGrace = history.TimerGrace
 	// A client may have given up on a reply that took longer than this.
 	promptReply = 250 * time.Millisecond
 	// One breach of A11 can be a reply that the client never read, which the wire does not show.
@@ -35,8 +35,11 @@ func (w wait) brokenBy(e *history.Entry) bool { return e.At-w.sent < w.length-ti
 // checkWaits judges A11: RetryAfter, and GetEvents used to get around a BackOffTime.
 func (j *Judge) checkWaits(e *history.Entry, read *Read) {
 	backOffBinds, retryBinds := j.binds(read.backOff, e), j.binds(read.retryAfter, e)
-	if backOffBinds || retryBinds {
-		j.WaitsTested++
+	if backOffBinds {
+		j.Tested.BackOffs++
+	}
+	if retryBinds {
+		j.Tested.RetryAfters++
 	}
 	switch {
 	case retryBinds && read.retryAfter.brokenBy(e):

@@ -83,7 +83,7 @@ func (s *functionSession) Start(ctx context.Context) (*Process, error) {
 	kill := func() {
 		l.dead.Store(true)
 		cancel()
-		time.AfterFunc(Grace, func() { end(errKilled) }) // a goroutine that ignores its context can only be left behind
+		time.AfterFunc(grace, func() { end(errKilled) }) // a goroutine that ignores its context can only be left behind
 	}
 	return &Process{Gone: gone, Terminate: cancel, Kill: kill}, nil
 }

@@ -77,12 +77,12 @@ type Process struct {
 	Terminate, Kill func()
 }
 
-// Grace is the time between Terminate and Kill.
-const Grace = 2 * time.Second
+// grace is the time between Terminate and Kill.
+const grace = 2 * time.Second
 
 // Stop ends the process and waits for that.
 func (p *Process) Stop() {
 	p.Terminate()
-	defer time.AfterFunc(Grace, p.Kill).Stop()
-	<-p.Gone
+	defer time.AfterFunc(grace, p.Kill).Stop()
+	_ = <-p.Gone //nolint:staticcheck // how a client takes being stopped does not matter
 }

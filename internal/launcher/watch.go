@@ -32,7 +32,10 @@ func watch(folder string, changed func()) (stop func() error, err error) {
 				if event.Has(fsnotify.Create) {
 					watchFolders(watcher, event.Name)
 				}
-			case <-watcher.Errors: // an overflow only costs samples
+			case _, open := <-watcher.Errors: // an overflow only costs samples
+				if !open {
+					return
+				}
 			}
 		}
 	}()

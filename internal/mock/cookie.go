@@ -42,11 +42,12 @@ func newSealer() sealer {
 func (s sealer) seal(t ticket) string {
 	buffer := make([]byte, nonceBytes, nonceBytes+plainBytes+16)
 	binary.BigEndian.PutUint64(buffer[nonceBytes-8:], t.serial)
-	plain := append(buffer[nonceBytes:], t.spelling, t.kind, t.perPage)
+	plain := buffer[nonceBytes:]
+	plain = append(plain, t.spelling, t.kind, t.perPage)
 	for _, n := range [...]int64{t.position, t.usable, t.expires, t.earliest} {
 		plain = binary.BigEndian.AppendUint64(plain, uint64(n))
 	}
-	return spell(t.spelling, s.aead.Seal(buffer, buffer, plain, nil)[nonceBytes-8:])
+	return spell(t.spelling, s.aead.Seal(buffer, buffer, plain, nil)[nonceBytes-8:]) //nolint:gosec // the nonce is the serial, which never repeats under one key
 }
 
 func (s sealer) open(cookie string) (ticket, bool) {

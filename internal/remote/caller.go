@@ -23,6 +23,9 @@ func (e *Endpoint) call(ctx context.Context, operation func(context.Context) (en
 		if e.calls >= e.MaxCalls {
 			return ens.Page{}, fmt.Errorf("the budget of %d calls to the endpoint is spent; raise --max-calls", e.MaxCalls)
 		}
+		if wait := time.Until(e.notBefore); wait > e.MaxWait {
+			return ens.Page{}, fmt.Errorf("the endpoint asks for a wait of %s; try later, or raise --max-wait", text.Brief(wait))
+		}
 		if err := pause.For(ctx, time.Until(e.notBefore)); err != nil {
 			return ens.Page{}, err
 		}

@@ -20,9 +20,12 @@ import (
 // DefaultMaxCalls is several times what the built-in suite needs.
 const DefaultMaxCalls = 2000
 
+// DefaultMaxWait keeps a run from going silent for as long as an endpoint pleases.
+const DefaultMaxWait = 30 * time.Second
+
 const (
 	windowEvents = 1000
-	// An endpoint that promises more pages and sends this many empty ones in a row is going nowhere.
+	// MaxEmptyPages in a row, each promising more, show that an endpoint is going nowhere.
 	MaxEmptyPages = 25
 )
 
@@ -30,6 +33,8 @@ const (
 type Endpoint struct {
 	Service  ens.Service
 	MaxCalls int
+	// MaxWait is the longest single wait that is sat out.
+	MaxWait time.Duration
 	// Emit, if set, is used when the window lacks what a scenario needs.
 	Emit Emit
 
@@ -41,9 +46,9 @@ type Endpoint struct {
 	notBefore time.Time
 }
 
-// New returns a source whose calls end with ctx.
-func New(ctx context.Context, service ens.Service, maxCalls int, emit Emit) *Endpoint {
-	return &Endpoint{Service: service, MaxCalls: maxCalls, Emit: emit, lifetime: ctx}
+// New returns a source with the default limits, whose calls end with ctx.
+func New(ctx context.Context, service ens.Service) *Endpoint {
+	return &Endpoint{Service: service, MaxCalls: DefaultMaxCalls, MaxWait: DefaultMaxWait, lifetime: ctx}
 }
 
 // Calls is how many calls the endpoint has been sent.
@@ -87,9 +92,8 @@ func (e *Endpoint) Supply(ctx context.Context, layout []harness.Batch, _ uint64)
 }
 
 func (e *Endpoint) lacking(layout []harness.Batch) error {
-	total, what := 0, ""
+	what := ""
 	for _, batch := range layout {
-		total += batch.Count
 		if batch.Trait != harness.Any && batch.Trait != harness.NewDate {
 			what = fmt.Sprintf(", %d of them %s", batch.Count, batch.Trait)
 		}
@@ -98,7 +102,7 @@ func (e *Endpoint) lacking(layout []harness.Batch) error {
 	if e.Emit != nil {
 		remedy = "emitting them did not help"
 	}
-	return harness.Lacking(fmt.Sprintf("it needs %d events%s, which the endpoint's latest %d lack; %s", total, what, len(e.window), remedy))
+	return harness.Lacking(fmt.Sprintf("it needs %d events%s, which the endpoint's latest %d lack; %s", harness.Total(layout), what, len(e.window), remedy))
 }
 
 // readWindow starts at a date rather than a count, so that a read by StartDate finds the same first event.
@@ -163,12 +167,8 @@ func blame(format string, args ...any) error {
 
 // fit returns the latest part of the window that has the layout, or nil.
 func fit(window []ens.Event, layout []harness.Batch) []ens.Event {
-	total := 0
-	for _, batch := range layout {
-		total += batch.Count
-	}
 next:
-	for start := len(window) - total; start >= 0; start-- {
+	for start := len(window) - harness.Total(layout); start >= 0; start-- {
 		at := start
 		for i, batch := range layout {
 			events := window[at : at+batch.Count]

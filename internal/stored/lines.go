@@ -33,7 +33,7 @@ type Line struct {
 func Parse(store []byte, key string) ([]Line, error) {
 	var lines []Line
 	number := 0
-	for raw := range strings.Lines(string(store)) {
+	for raw := range strings.Lines(text.UnixLines(store)) {
 		number++
 		content := strings.TrimSpace(raw)
 		if content == "" || !strings.HasSuffix(raw, "\n") {

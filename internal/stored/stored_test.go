@@ -14,6 +14,7 @@ func TestParse(t *testing.T) {
 	for store, want := range map[string]string{
 		"a\nb\n":                               "a b",
 		"a\r\n\r\n  b \r\n":                    "a b",
+		"a\rb\r":                               "a b",
 		"a\nb":                                 "a",
 		"\"a\"\n{\"EventId\":\"b\"}\n":         "a b",
 		"{\"event_id\":\"a\"}\n":               "a",
@@ -73,7 +74,7 @@ func FuzzParse(f *testing.F) {
 	f.Add("a\n{\"EventId\":\"b\",\"Order\":{\"Total\":1}}\n\"c\"\n{\"Eve")
 	f.Fuzz(func(t *testing.T, store string) {
 		lines, err := Parse([]byte(store), EventID)
-		if err == nil && len(lines) > strings.Count(store, "\n") {
+		if err == nil && len(lines) > strings.Count(store, "\n")+strings.Count(store, "\r") {
 			t.Errorf("%d events in %d lines", len(lines), strings.Count(store, "\n"))
 		}
 		for _, line := range lines {

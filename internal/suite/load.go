@@ -2,7 +2,6 @@
 package suite
 
 import (
-	"bytes"
 	"cmp"
 	"fmt"
 	"io/fs"
@@ -50,8 +49,8 @@ type Step struct {
 // Location is the scenario's file and line, which selects it again.
 func (s Scenario) Location() string { return s.Path + ":" + strconv.Itoa(s.Line) }
 
-// HasTag ignores letter case.
-func (s Scenario) HasTag(tag string) bool {
+// hasTag ignores letter case.
+func (s Scenario) hasTag(tag string) bool {
 	return slices.ContainsFunc(s.Tags, func(own string) bool { return strings.EqualFold(own, tag) })
 }
 
@@ -122,9 +121,9 @@ func loadTree(builtin fs.FS, root string) (scenarios []Scenario, err error) {
 
 // Parse reads the scenarios of one feature.
 func Parse(path string, content []byte) ([]Scenario, error) {
-	content = bytes.ReplaceAll(bytes.ReplaceAll(content, []byte("\r\n"), []byte("\n")), []byte("\r"), []byte("\n"))
+	source := strings.ReplaceAll(text.UnixLines(content), "\u00a0", " ") // as pasted from a web page
 	newID := new(messages.Incrementing).NewId
-	document, err := gherkin.ParseGherkinDocument(bytes.NewReader(content), newID)
+	document, err := gherkin.ParseGherkinDocument(strings.NewReader(source), newID)
 	if err != nil {
 		return nil, fmt.Errorf("%s: not Gherkin, whose keywords are capitalised as in \"Feature:\" and \"Given\": %s", path, text.Printable(text.Clip(err.Error(), 300)))
 	}

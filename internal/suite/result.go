@@ -82,7 +82,7 @@ type KnownFailures []string
 func ReadKnownFailures(path string) (KnownFailures, error) {
 	content, err := text.ReadFile(path, maxFeatureBytes)
 	var names KnownFailures
-	for line := range strings.FieldsFuncSeq(string(content), func(r rune) bool { return r == '\n' || r == '\r' }) {
+	for line := range strings.Lines(text.UnixLines(content)) {
 		if name := strings.Join(strings.Fields(line), " "); name != "" && name[0] != '#' {
 			names = append(names, name)
 		}

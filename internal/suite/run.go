@@ -9,8 +9,8 @@ import (
 	"github.com/cucumber/godog"
 )
 
-// Alone is the tag of a scenario that runs with no other beside it.
-const Alone = "@alone"
+// alone is the tag of a scenario that runs with no other beside it.
+const alone = "@alone"
 
 // Runner runs scenarios in order, several at once.
 type Runner[W World] struct {
@@ -23,7 +23,7 @@ type Runner[W World] struct {
 	Isolate  Isolation
 }
 
-// Isolation, if set, wraps each scenario: in a bubble of virtual time, say, which needs a context of its own.
+// Isolation wraps each scenario unless it is nil: in a bubble of virtual time, say, which needs a context of its own.
 type Isolation func(run func(context.Context))
 
 // Do runs one scenario.
@@ -46,7 +46,7 @@ func (r Runner[W]) Run(ctx context.Context, scenarios []Scenario) []Result {
 	var mu sync.Mutex
 	fatal := false
 	for i, scenario := range scenarios {
-		if scenario.HasTag(Alone) {
+		if scenario.hasTag(alone) {
 			running.Wait()
 		}
 		worker := <-workers
@@ -70,7 +70,7 @@ func (r Runner[W]) Run(ctx context.Context, scenarios []Scenario) []Result {
 				r.OnResult(&results[i])
 			}
 		})
-		if scenario.HasTag(Alone) {
+		if scenario.hasTag(alone) {
 			running.Wait()
 		}
 	}

@@ -81,7 +81,7 @@ func parseTags(expression string) (func(Scenario) bool, error) {
 	return func(scenario Scenario) bool {
 		return parsed.Eval(func(index string) bool {
 			i, _ := strconv.Atoi(index) // written above
-			return scenario.HasTag(tokens[i])
+			return scenario.hasTag(tokens[i])
 		})
 	}, nil
 }

@@ -28,7 +28,7 @@ func (t *Tap) Serve(w http.ResponseWriter, r *http.Request, namespace string, au
 	if !authorised {
 		err = &Denied
 	}
-	entry := history.Entry{Kind: history.Call, At: t.Account.Clock.Waited(), Operation: request.Operation}
+	entry := history.Entry{Kind: history.Call, At: t.Account.Clock.Waited(), Operation: request.Operation, PerPage: request.EventsPerPage}
 	switch request.Operation {
 	case history.GetMore:
 		if request.PagingCookie != "" {

@@ -43,9 +43,12 @@ type State struct {
 	Entries int
 }
 
+// DefaultHangLimit outlasts the timeouts of common HTTP clients.
+const DefaultHangLimit = time.Minute
+
 // New returns a tap whose random faults follow from the seed.
 func New(account *mock.Account, seed uint64) *Tap {
-	return &Tap{Account: account, HangLimit: time.Minute, state: State{Faults: fault.NewSchedule(seed)}}
+	return &Tap{Account: account, HangLimit: DefaultHangLimit, state: State{Faults: fault.NewSchedule(seed)}}
 }
 
 // With runs use while no call can change the state.

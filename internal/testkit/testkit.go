@@ -31,7 +31,7 @@ func Need(tb testing.TB, what string, command ...string) {
 func NeedDocker(tb testing.TB) {
 	tb.Helper()
 	Need(tb, "a Docker engine", "docker", "info")
-	Check(tb, os.Setenv("TESTCONTAINERS_RYUK_DISABLED", "true"))
+	tb.Setenv("TESTCONTAINERS_RYUK_DISABLED", "true")
 }
 
 // Check ends the test on an error.

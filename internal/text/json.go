@@ -30,7 +30,7 @@ func DecodeJSON(data []byte, target any) error {
 	}
 	err := json.Unmarshal(data, target)
 	if mismatch, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
-		return fmt.Errorf("%s cannot be this %s", mismatch.Field, mismatch.Value)
+		return fmt.Errorf("%s cannot be this %s", mismatch.Field[strings.LastIndexByte(mismatch.Field, '.')+1:], mismatch.Value)
 	}
 	return err
 }

@@ -50,8 +50,13 @@ func ReadFile(path string, limit int64) ([]byte, error) {
 	return data, nil
 }
 
-// Nearest returns the candidate that is most like the word.
-func Nearest(word string, candidates []string) string {
+// UnixLines returns the text with every kind of line end as a newline.
+func UnixLines(data []byte) string {
+	return strings.ReplaceAll(strings.ReplaceAll(string(data), "\r\n", "\n"), "\r", "\n")
+}
+
+// nearest returns the candidate that is most like the word.
+func nearest(word string, candidates []string) string {
 	word = strings.ToLower(Clip(word, 200))
 	return slices.MinFunc(candidates, func(a, b string) int {
 		return levenshtein.ComputeDistance(word, strings.ToLower(a)) - levenshtein.ComputeDistance(word, strings.ToLower(b))
@@ -60,7 +65,7 @@ func Nearest(word string, candidates []string) string {
 
 // Unknown is the error for a word that is none of the candidates.
 func Unknown(what, word string, candidates []string) error {
-	return fmt.Errorf("unknown %s %q; did you mean %q?", what, Clip(word, 80), Nearest(word, candidates))
+	return fmt.Errorf("unknown %s %q; did you mean %q?", what, Clip(word, 80), nearest(word, candidates))
 }
 
 // Clip shortens s to at most limit bytes and an ellipsis.

@@ -75,7 +75,10 @@ class Timeline {
       el("div", "tools", ...legend, this.extent, this.earlier, this.later), this.overview, this.body);
   }
 
-  /** Replaces the rows. It follows the end unless the reader has moved away from it. @param {Row[]} rows */
+  /**
+   * Replaces the rows. It follows the end unless the reader has moved away from it.
+   * @param {Row[]} rows
+   */
   show(rows) {
     const following = this.first + this.size >= this.rows.length;
     const top = this.rows[this.first]?.seq;

@@ -79,9 +79,8 @@ func engineIsLocal() (bool, error) {
 	if err != nil {
 		return false, err
 	}
-	defer provider.Close()
 	scheme, _, _ := strings.Cut(provider.Client().DaemonHost(), ":")
-	return (scheme == "unix" || scheme == "npipe") && os.Getenv("TESTCONTAINERS_HOST_OVERRIDE") == "", nil
+	return (scheme == "unix" || scheme == "npipe") && os.Getenv("TESTCONTAINERS_HOST_OVERRIDE") == "", provider.Close()
 }
 
 // WithSetting sets any flag of `enstest serve`, as in WithSetting("back-off", "50ms").

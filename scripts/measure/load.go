@@ -24,7 +24,7 @@ import (
 func serveBare(path string) {
 	page := must(os.ReadFile(path))
 	contentType, length := []string{"application/json"}, []string{strconv.Itoa(len(page))}
-	listener := must(net.Listen("tcp", "127.0.0.1:0"))
+	listener := must(new(net.ListenConfig).Listen(background, "tcp", "127.0.0.1:0"))
 	fmt.Println("http://" + listener.Addr().String())
 	check(http.Serve(listener, http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { //nolint:gosec // bare means no timeouts
 		w.Header()["Content-Type"], w.Header()["Content-Length"] = contentType, length
@@ -33,7 +33,9 @@ func serveBare(path string) {
 }
 
 func post(url, body string, into *bytes.Buffer) []byte {
-	response := must(http.Post(url, "", strings.NewReader(body))) //nolint:gosec // our own server
+	request := must(http.NewRequestWithContext(background, http.MethodPost, url, strings.NewReader(body)))
+	response, err := http.DefaultClient.Do(request)
+	check(err)
 	defer response.Body.Close()
 	into.Reset()
 	must(io.Copy(into, response.Body))
@@ -56,7 +58,7 @@ func getMore(mock server, events int, asSOAP bool) (url, script string, reply []
 }
 
 func wrk(url, script string, length time.Duration) (perSecond float64, p99 time.Duration) {
-	output := must(exec.Command("wrk", "-t1", "-c16", "--latency", fmt.Sprintf("-d%.0fs", length.Seconds()), "-s", script, url).Output())
+	output := must(exec.CommandContext(background, "wrk", "-t1", "-c16", "--latency", fmt.Sprintf("-d%.0fs", length.Seconds()), "-s", script, url).Output())
 	if bytes.Contains(output, []byte("Non-2xx")) || bytes.Contains(output, []byte("Socket errors")) {
 		log.Panicf("%s", output)
 	}

@@ -3,6 +3,7 @@ package main
 
 import (
 	"bufio"
+	"context"
 	"flag"
 	"fmt"
 	"log"
@@ -22,6 +23,8 @@ var (
 	soak    = flag.Duration("memory", 30*time.Second, "length of the load under which memory is watched")
 	bare    = flag.String("bare", "", "serve this file's bytes as the bare handler, and measure nothing")
 )
+
+var background = context.Background()
 
 func main() {
 	flag.Parse()
@@ -62,7 +65,7 @@ type server struct {
 
 // launch starts a server and reads its URL. Its log goes to the null device, but is still written.
 func launch(program string, args ...string) server {
-	process := exec.Command(program, args...)
+	process := exec.CommandContext(background, program, args...)
 	stdout := must(process.StdoutPipe())
 	check(process.Start())
 	return server{strings.TrimSpace(must(bufio.NewReader(stdout).ReadString('\n'))), process}
@@ -79,7 +82,7 @@ func (s server) stop() {
 
 func timed(program string, args ...string) time.Duration {
 	began := time.Now()
-	if output, err := exec.Command(program, args...).CombinedOutput(); err != nil {
+	if output, err := exec.CommandContext(background, program, args...).CombinedOutput(); err != nil {
 		fmt.Fprintf(os.Stderr, "%s", output)
 		check(err)
 	}

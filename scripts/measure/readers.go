@@ -2,7 +2,6 @@ package main
 
 import (
 	"bytes"
-	"context"
 	"fmt"
 	"log"
 	"net/http"
@@ -72,8 +71,8 @@ func crowd() {
 	for i := range accounts * readers {
 		running.Go(func() {
 			client, ids, seen := &ens.Client{Endpoint: mock.url, Token: fmt.Sprint("t", i%accounts), HTTPClient: web}, "", map[string]bool{}
-			page, err := client.GetEvents(context.Background(), ens.GetEventsRequest{EventType: "ssn", QuantityLimit: new(backlog), EventsPerPage: new(11 + i%37)})
-			for ; err == nil; page, err = client.GetMore(context.Background(), ens.GetMoreRequest{PagingCookie: page.PagingCookie.Value}) {
+			page, err := client.GetEvents(background, ens.GetEventsRequest{EventType: "ssn", QuantityLimit: new(backlog), EventsPerPage: new(11 + i%37)})
+			for ; err == nil; page, err = client.GetMore(background, ens.GetMoreRequest{PagingCookie: page.PagingCookie.Value}) {
 				for _, event := range page.Events {
 					ids, seen[event.ID] = ids+event.ID, true
 				}
