@@ -160,10 +160,10 @@ func repeatCommand(command *cobra.Command, name string, args, extra []string) st
 	for i, word := range words {
 		words[i] = withoutSecrets(command.Flags(), word)
 	}
-	line := text.ShellWords(words)
+	line, lead := text.ShellWords(words), " # set "
 	for _, name := range secretFlags {
 		if flag := command.Flags().Lookup(name); flag != nil && flag.Annotations[typed] != nil {
-			line += " # set " + config.Variable(name)
+			line, lead = line+lead+config.Variable(name), ", "
 		}
 	}
 	return line

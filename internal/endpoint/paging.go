@@ -117,11 +117,9 @@ func (w *World) checkAfterNewest(ctx context.Context, _ suite.Args) error {
 		return err
 	}
 	newest := w.reference.events[len(w.reference.events)-1]
-	read, err := w.open(ctx, ens.GetEventsRequest{StartDate: newest.Date.Add(time.Second)})
-	if err != nil {
-		return err
-	}
-	return read.next(ctx) // the reader checks each event's date
+	// The reader checks each event's date. Later pages are left alone: StartDate may only say where a read starts (A3).
+	_, err := w.open(ctx, ens.GetEventsRequest{StartDate: newest.Date.Add(time.Second)})
+	return err
 }
 
 func (w *World) reread(ctx context.Context, first, later *int) (err error) {
