@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"hash/fnv"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -77,9 +76,7 @@ func (s *Server) addAccount(given Account, backlog int64) error {
 
 // reset gives the account its first state. Its events are the same as before, and its cookies are void.
 func (s *Server) reset(a *account) error {
-	hash := fnv.New64a()
-	_, _ = hash.Write([]byte(a.Name)) // never fails
-	seed, clock := feed.Mix(s.config.Seed, hash.Sum64()), mock.NewClock()
+	seed, clock := feed.SeedFor(s.config.Seed, a.Name), mock.NewClock()
 	events := feed.New(seed, clock.Now)
 	liveSince, err := s.fill(events, a.backlog)
 	if err != nil {

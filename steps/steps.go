@@ -30,7 +30,7 @@ type Options struct {
 	Features []string
 	// Tags is a Cucumber tag expression, such as "@expiry and not @assumed".
 	Tags string
-	// Seed determines events and faults. With 0, one is drawn and logged.
+	// Seed determines events and faults. With 0, one is drawn, and a failure says how to repeat it.
 	Seed uint64
 	// AtLeastOnce allows repeats from where the client resumed after a kill or an expiry.
 	AtLeastOnce bool
@@ -76,5 +76,5 @@ func Register(sc *godog.ScenarioContext, client Client, options Options) {
 	seed := options.seed()
 	clientsuite.Vocabulary.Register(sc, func(name string) *clientsuite.World {
 		return clientsuite.Begin(harness.New(options.config(client)), seed, name, 0)
-	}, clientsuite.AsError)
+	}, (*clientsuite.World).Tell)
 }

@@ -87,6 +87,7 @@ func TestAStoreWithNoEventID(t *testing.T) {
 }
 
 func TestAProjectsOwnSettingsAndFeatures(t *testing.T) {
+	t.Parallel()
 	s := newShell(t)
 	s.write("enstest.yaml", "command: ["+plainBinary+", fixture, replays-from-start]\nfeatures: [mine.feature, builtin/expiry.feature:7]\n"+
 		"report: [junit:out/junit.xml, cucumber:out/cucumber.json]\nrecord: run.jsonl\nbacklog: 5\n")
@@ -113,6 +114,7 @@ func TestAProjectsOwnSettingsAndFeatures(t *testing.T) {
 }
 
 func TestNoProcessOutlivesAnInterrupt(t *testing.T) {
+	t.Parallel()
 	for _, signal := range []os.Signal{os.Interrupt, syscall.SIGTERM} {
 		s := newShell(t)
 		// Every process of the client holds the FIFO open, so its end means that they are all gone.
@@ -135,6 +137,7 @@ func TestNoProcessOutlivesAnInterrupt(t *testing.T) {
 }
 
 func TestExploreWritesAScenarioThatTellsTheClientsApart(t *testing.T) {
+	t.Parallel()
 	s := newShell(t)
 	output := s.run(1, "explore", "--seed", 1, "--time", "5m", "--out", "found.feature", "--report", "html:found.html", fixture("broken-then-expired"))
 	testkit.Contains(t, output, s.read("found.feature"), "duplicate-event", "client --features found.feature")

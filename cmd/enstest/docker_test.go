@@ -47,6 +47,14 @@ func TestClientsInContainers(t *testing.T) {
 	testkit.Equal(t, dockerCommand(t, nil, "ps", "--all", "--quiet", "--filter", "label="+docker.Label+"="+image), "")
 }
 
+func TestNoDockerIsAClearMessage(t *testing.T) {
+	testkit.NeedDocker(t)
+	testkit.Need(t, "a mount namespace, to hide the engine's socket in", "unshare", "--mount", "true")
+	s := newShell(t, "DOCKER_HOST=", "HOME="+t.TempDir())
+	testkit.Contains(t, s.finish(2, s.command("unshare", "--mount", "sh", "-c", `mount -t tmpfs none /run && exec "$0" client --image any`, binary)),
+		"--image needs a running Docker engine")
+}
+
 func TestTheComposeExample(t *testing.T) {
 	image := buildImage(t)
 	testkit.Need(t, "Compose", "docker-compose", "version")

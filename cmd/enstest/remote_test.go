@@ -61,6 +61,7 @@ func TestTheRealTokenStaysInTheTap(t *testing.T) {
 }
 
 func TestAGrowingHostileEndpoint(t *testing.T) {
+	t.Parallel()
 	s := newShell(t)
 	url, _ := s.serve("--backlog", 1_000_000, "--rate", 500, "--back-off", "0ms-10ms", "--faults",
 		"[{kind: expire, chance: 0.03}, {kind: throttled, chance: 0.1, wait: 30ms}, {kind: lost-reply, chance: 0.1}, {kind: empty-page, chance: 0.2}]", "--seed", 1)
@@ -68,6 +69,7 @@ func TestAGrowingHostileEndpoint(t *testing.T) {
 }
 
 func TestEventsThatTheWindowLacksAreEmittedOrSkipped(t *testing.T) {
+	t.Parallel()
 	s := newShell(t)
 	url, _ := s.serve("--backlog", 12, "--back-off", "0s")
 	through := []string{"client", "--endpoint", url, "--name", "backlog", "--tags", "@paging and @D8"}
@@ -97,6 +99,7 @@ func TestAFaultyEndpointIsBlamedForItsOwnLosses(t *testing.T) {
 }
 
 func TestTheMockPassesTheEndpointSuiteOverTLS(t *testing.T) {
+	t.Parallel()
 	s := newShell(t)
 	donor := httptest.NewTLSServer(nil)
 	donor.Close()

@@ -5,7 +5,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"hash/fnv"
+	"fmt"
 	"slices"
 
 	"github.com/cucumber/godog"
@@ -32,9 +32,7 @@ type World struct {
 
 // Begin returns a scenario's world. Its seed depends on the run's and on its name, but not on what else is selected.
 func Begin(h *harness.Harness, seed uint64, name string, worker int) *World {
-	hash := fnv.New64a()
-	_, _ = hash.Write([]byte(name)) // never fails
-	return &World{harness: h, worker: worker, plan: harness.Plan{Seed: feed.Mix(seed, hash.Sum64())}}
+	return &World{harness: h, worker: worker, plan: harness.Plan{Seed: feed.SeedFor(seed, name)}}
 }
 
 func (w *World) run(ctx context.Context) suite.Verdict {
@@ -62,18 +60,18 @@ func (w *World) expect(ctx context.Context, rules ...string) error {
 	if verdict.Status == suite.Failed && !slices.ContainsFunc(verdict.Findings, func(f judge.Finding) bool { return slices.Contains(rules, f.Rule) }) {
 		return nil
 	}
-	return AsError(verdict)
+	return w.Tell(verdict)
 }
 
-// AsError returns what tells godog the verdict.
-func AsError(verdict suite.Verdict) error {
+// Tell returns the error that gives godog the verdict.
+func (w *World) Tell(verdict suite.Verdict) error {
 	switch verdict.Status {
 	case suite.Passed:
 		return nil
 	case suite.Skipped:
 		return godog.ErrSkip
 	}
-	return errors.New(report.Explain(suite.Result{Verdict: verdict}))
+	return errors.New(report.Explain(suite.Result{Verdict: verdict, Repeat: fmt.Sprintf("add the step \"Given the seed is %d\"", w.plan.Seed)}))
 }
 
 // Conclude implements [suite.World].

@@ -35,19 +35,19 @@ type Runtime struct {
 
 // New connects to the Docker engine. The arguments, if any, replace the image's command.
 func New(ctx context.Context, image string, args []string) (_ *Runtime, err error) {
-	const needsDocker = "--image needs a running Docker engine, and none answers"
+	const needsDocker = "--image needs a running Docker engine, and none answers. Start one, or set DOCKER_HOST"
 	defer func() {
 		if reason := recover(); reason != nil { // how testcontainers-go says that it found no socket
-			err = fmt.Errorf("%s: %v", needsDocker, reason)
+			err = fmt.Errorf("%s (%v)", needsDocker, reason)
 		}
 	}()
 	engine, err := testcontainers.NewDockerClientWithOpts(ctx)
 	if err != nil {
-		return nil, fmt.Errorf("%s: %w", needsDocker, err)
+		return nil, fmt.Errorf("%s (%w)", needsDocker, err)
 	}
 	about, err := engine.Info(ctx, client.InfoOptions{})
 	if err != nil {
-		return nil, fmt.Errorf("%s: %w", needsDocker, err)
+		return nil, fmt.Errorf("%s (%w)", needsDocker, err)
 	}
 	return &Runtime{image, args, engine, strings.Contains(about.Info.OperatingSystem, "Docker Desktop")}, nil
 }

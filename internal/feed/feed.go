@@ -82,7 +82,7 @@ func (f *Feed) interruptLive(now time.Time) (resume func()) {
 }
 
 func (f *Feed) appendRun(r run) *run {
-	r.key = Mix(f.seed, f.runs)
+	r.key = mix(f.seed, f.runs)
 	f.runs++
 	for kind := range Types {
 		f.segments[kind] = append(f.segments[kind], segment{first: f.length(kind, r.start), run: &r})

@@ -5,6 +5,7 @@ import (
 	"encoding/base32"
 	"encoding/binary"
 	"encoding/json"
+	"hash/fnv"
 	"math"
 	"time"
 
@@ -27,16 +28,23 @@ const (
 	maxItems = 4
 )
 
-// Mix derives a new well-spread number from two (the finaliser of SplitMix64). For a given key it is one-to-one.
-func Mix(key, n uint64) uint64 {
+// mix derives a new well-spread number from two (the finaliser of SplitMix64). For a given key it is one-to-one.
+func mix(key, n uint64) uint64 {
 	z := key + (n+1)*0x9e3779b97f4a7c15
 	z = (z ^ z>>30) * 0xbf58476d1ce4e5b9
 	z = (z ^ z>>27) * 0x94d049bb133111eb
 	return z ^ z>>31
 }
 
+// SeedFor derives the seed of a named thing, such as an account, from a run's.
+func SeedFor(seed uint64, name string) uint64 {
+	hash := fnv.New64a()
+	_, _ = hash.Write([]byte(name)) // never fails
+	return mix(seed, hash.Sum64())
+}
+
 func (r run) opensOrder(index int64) bool {
-	return index%maxItems == 0 || Mix(^r.key, uint64(index))%3 != 0
+	return index%maxItems == 0 || mix(^r.key, uint64(index))%3 != 0
 }
 
 func (r run) orderStart(index int64) int64 {
@@ -68,8 +76,8 @@ var idEncoding = base32.NewEncoding("0123456789ABCDEFGHJKMNPQRSTVWXYZ").WithPadd
 // header returns the nth event of a type without its JSON, which costs far more.
 func (r run) header(kind *Type, n int64) ens.Event {
 	var id [15]byte
-	unique := Mix(r.key+uint64(kind.every), uint64(n))
-	binary.BigEndian.PutUint64(id[7:], Mix(r.key, unique))
+	unique := mix(r.key+uint64(kind.every), uint64(n))
+	binary.BigEndian.PutUint64(id[7:], mix(r.key, unique))
 	binary.BigEndian.PutUint64(id[:], unique)
 	// The leading letter keeps spreadsheets and loose parsers from taking an id for a number.
 	return ens.Event{ID: "E" + idEncoding.EncodeToString(id[:]), Type: kind.EventType, Date: r.date((n+1)*kind.every - 1)}
@@ -83,9 +91,9 @@ func (r run) events(kind *Type, from, to int64) []ens.Event {
 	for n := from; n < to; n++ {
 		index := n * kind.every
 		if start := r.orderStart(index); start != orderStart {
-			order, orderStart = fixtures.NewOrder(Mix(r.key, uint64(start))), start
+			order, orderStart = fixtures.NewOrder(mix(r.key, uint64(start))), start
 		}
-		seed := Mix(r.key, uint64(index))
+		seed := mix(r.key, uint64(index))
 		item := order.WithItem(seed)
 		if r.awkward {
 			item = item.WithAwkwardText(int(index))

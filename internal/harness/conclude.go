@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/enstest/enstest/ens"
@@ -64,16 +65,17 @@ func (d *driver) ledger(entries []history.Entry, sent history.Ranges, brokeRules
 			return history.Ledger{}, err
 		}
 	}
-	// A client that fails early may never make its store, and that is no reason to withhold the verdict.
+	// A client that breaks a rule on the wire may never make its store, or may flood it. The verdict stands either way.
+	unread := d.store.err != nil && !errors.Is(d.store.err, launcher.ErrNoStore)
 	switch err := d.store.err; {
-	case err == nil, brokeRules && d.store.count == 0:
-	case !errors.Is(err, launcher.ErrNoStore):
+	case err == nil || brokeRules:
+	case unread:
 		return history.Ledger{}, fmt.Errorf("cannot read the store: %w", err)
 	case d.plan.Older > 0:
 		return history.Ledger{}, fmt.Errorf("%w. Append one line per event to it, or pass --delivered-cmd with a command that prints the stored EventIds", err)
 	}
-	if d.floodedInWait {
-		due.To = due.From // it had no time to drain
+	if d.floodedInWait || unread {
+		due.To = due.From // it had no time to drain, or nothing is known of what it stored
 	}
 	ledger, err := stored.Books{Feed: d.feed, Kind: feed.Orders, Sent: sent, Due: due, Key: d.Key, Private: d.private}.Ledger(d.store.lines)
 	switch {
@@ -81,10 +83,16 @@ func (d *driver) ledger(entries []history.Entry, sent history.Ranges, brokeRules
 		return ledger, err
 	case slices.Contains(ledger.Stored, d.feed.Header(feed.Orders, 0).ID):
 		return ledger, errors.New("the client stored events from before ENS_START_DATE. Send that date as the StartDate of the first GetEvents")
-	case len(ledger.Stored) > 0 && d.store.count == 0 && !brokeRules:
+	case d.store.count == 0 && !brokeRules && slices.ContainsFunc(d.store.lines, d.wrapsFirstEvent):
 		return ledger, fmt.Errorf("no line of the store matches an event. Each must be the %s alone, or a JSON object that has it", d.Key)
 	}
 	return ledger, nil
+}
+
+// wrapsFirstEvent reports whether the line has the first event's key among other text, as a row of several columns does.
+func (d *driver) wrapsFirstEvent(line stored.Line) bool {
+	first := d.feed.Read(feed.Orders, int64(d.plan.Older), int64(d.plan.Older)+1)[0]
+	return line.Object == "" && strings.Contains(line.Key, stored.KeyOf(first, d.Key))
 }
 
 // checkOpening looks at the first call, which the client must make knowing nothing but its variables.

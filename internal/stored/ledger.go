@@ -28,7 +28,7 @@ type Books struct {
 const (
 	// Of a stretch that was due but never sent, the ledger names this many events.
 	namedUnsent = 100
-	maxListed   = 20_000_000
+	maxListed   = 5_000_000
 	readBatch   = 1024
 )
 

@@ -17,7 +17,10 @@ const MaxBytes = 64 << 20
 // EventID is the default key.
 const EventID = "EventId"
 
-const maxLineDepth = 64
+const (
+	maxLines     = 3_000_000
+	maxLineDepth = 64
+)
 
 // Line is one stored event.
 type Line struct {
@@ -31,9 +34,13 @@ type Line struct {
 // Parse splits a store into lines, each the value of key or a JSON object that has it. An unterminated last line is
 // not stored.
 func Parse(store []byte, key string) ([]Line, error) {
+	source := text.UnixLines(store)
+	if strings.Count(source, "\n") > maxLines {
+		return nil, fmt.Errorf("it has more than the limit of %d lines", maxLines)
+	}
 	var lines []Line
 	number := 0
-	for raw := range strings.Lines(text.UnixLines(store)) {
+	for raw := range strings.Lines(source) {
 		number++
 		content := strings.TrimSpace(raw)
 		if content == "" || !strings.HasSuffix(raw, "\n") {

@@ -109,7 +109,7 @@ func (r Runner[W]) throughGodog(ctx context.Context, scenario Scenario, worker i
 				ended = ended || status != godog.StepPassed
 				return ctx, nil
 			})
-			r.Vocabulary.Register(sc, func(string) W { return r.Begin(scenario.Name, worker) }, func(verdict Verdict) error {
+			r.Vocabulary.Register(sc, func(string) W { return r.Begin(scenario.Name, worker) }, func(_ W, verdict Verdict) error {
 				result.Verdict = verdict
 				return nil
 			})

@@ -114,7 +114,7 @@ func (v *Vocabulary[W]) Check(scenarios []Scenario) error {
 }
 
 // Register defines the steps for one godog scenario. begin runs at the first of them that it uses, and end after it.
-func (v *Vocabulary[W]) Register(sc *godog.ScenarioContext, begin func(name string) W, end func(Verdict) error) {
+func (v *Vocabulary[W]) Register(sc *godog.ScenarioContext, begin func(name string) W, end func(W, Verdict) error) {
 	var name, step string
 	var world W
 	var begun bool
@@ -141,7 +141,7 @@ func (v *Vocabulary[W]) Register(sc *godog.ScenarioContext, begin func(name stri
 		if !begun || err != nil && failure == nil {
 			return ctx, nil
 		}
-		if ended := end(world.Conclude(ctx, failure)); failure == nil {
+		if ended := end(world, world.Conclude(ctx, failure)); failure == nil {
 			return ctx, ended
 		}
 		return ctx, nil
