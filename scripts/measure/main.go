@@ -32,13 +32,19 @@ func main() {
 		serveBare(*bare)
 		return
 	}
-	for _, part := range []struct {
-		name string
-		run  func()
-	}{{"load", load}, {"drain", drain}, {"start", start}, {"crowd", crowd}, {"memory", memory}, {"judge", judgeFile}, {"suite", wholeSuite}} {
-		if flag.NArg() == 0 || slices.Contains(flag.Args(), part.name) {
-			part.run()
+	parts := map[string]func(){
+		"load": load, "drain": drain, "start": start, "crowd": crowd, "memory": memory, "judge": judgeFile, "suite": wholeSuite,
+		"interfaces": interfaces, "containers": containers,
+	}
+	chosen := flag.Args()
+	if len(chosen) == 0 {
+		chosen = []string{"load", "drain", "start", "crowd", "memory", "judge", "suite", "interfaces"}
+	}
+	for _, name := range chosen {
+		if parts[name] == nil {
+			log.Fatal("unknown part: ", name)
 		}
+		parts[name]()
 	}
 }
 
