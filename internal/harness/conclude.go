@@ -37,7 +37,7 @@ func (d *driver) conclude(ctx context.Context, ended error) Outcome {
 	}
 	if ended != nil {
 		// A client that was heard in an earlier scenario can start, so its silence here spoils only this one.
-		outcome := d.unjudged(ended, !errors.Is(ended, errNeverCalled) || !d.pace.isKnown())
+		outcome := d.unjudged(ended, !errors.Is(ended, errNeverCalled) || !d.pace.heard.Load())
 		outcome.History = past
 		return outcome
 	}

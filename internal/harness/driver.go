@@ -192,7 +192,9 @@ func (d *driver) decide(ctx context.Context, now sight) (over, done bool, err er
 	if !stuck || d.store.read(ctx, d) {
 		return false, false, nil
 	}
-	d.pace.learn(0, true)
+	if silence > 0 {
+		d.pace.hangs.Store(true)
+	}
 	switch {
 	case d.store.complete && d.releaseArrivals(now):
 		return false, false, nil
@@ -211,7 +213,7 @@ func (d *driver) stuck(now sight, booting bool) (silence time.Duration, stuck bo
 	switch {
 	case now.tries >= flood || now.findings && now.tries >= floodWithFindings:
 		return 0, true
-	case now.inFlight > 0:
+	case now.inFlight > 0 || d.killer.struck(): // the harness is the one that is busy
 		return 0, false
 	case now.tries >= triesToSettle && time.Since(now.moved) >= d.settleFor(now) && !onItsWay:
 		return 0, true
@@ -222,7 +224,7 @@ func (d *driver) stuck(now sight, booting bool) (silence time.Duration, stuck bo
 	}
 	// Calls that do not page, and runs that make no call, are silence too.
 	silence = time.Since(later(later(now.heard, now.waitUntil), now.moved))
-	return silence, silence >= d.patience(!now.last.Succeeded())+d.RestartEvery
+	return silence, silence >= d.patience()+d.RestartEvery
 }
 
 // settleFor gives extra time to the first scenario's first write, since nothing is known yet of how late it may come.

@@ -63,6 +63,13 @@ func (k *killer) ended() string {
 	return how
 }
 
+// struck reports whether the present process has been killed, and is not yet gone.
+func (k *killer) struck() bool {
+	k.mu.Lock()
+	defer k.mu.Unlock()
+	return k.killed != ""
+}
+
 func (k *killer) disarm() {
 	k.mu.Lock()
 	defer k.mu.Unlock()

@@ -2,6 +2,7 @@ package harness
 
 import (
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/enstest/enstest/ens"
@@ -12,20 +13,14 @@ import (
 type pace struct {
 	mu      sync.Mutex
 	longest time.Duration
-	// known is set once the client has been seen to poll an idle feed, or has had every chance to.
-	known bool
+	// heard is set once the client has called at all, and hangs once it has been silent for as long as it may.
+	heard, hangs atomic.Bool
 }
 
-func (p *pace) learn(pause time.Duration, idle bool) {
+func (p *pace) learn(pause time.Duration) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	p.longest, p.known = max(p.longest, pause), p.known || idle
-}
-
-func (p *pace) isKnown() bool {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	return p.known
+	p.longest = max(p.longest, pause)
 }
 
 // LongestPause is the longest that the client has been seen to rest, beyond any wait that it was given.
@@ -46,9 +41,10 @@ func (h *Harness) settle() time.Duration {
 	return max(leastSettle*h.PollInterval, 3*h.LongestPause())
 }
 
-// patience is how long a client may stay silent. A pause of a kind not seen before gets the benefit of the doubt.
-func (h *Harness) patience(afterError bool) time.Duration {
-	if h.Settle == 0 && (afterError || !h.pace.isKnown()) {
+// patience is how long a client may stay silent. A long pause, a slow disk and a starved machine all look like a hang,
+// so only a client that has hung once is given up on sooner.
+func (h *Harness) patience() time.Duration {
+	if h.Settle == 0 && !h.pace.hangs.Load() {
 		return max(h.settle(), h.HangLimit)
 	}
 	return h.settle()
@@ -87,6 +83,7 @@ func (p *progress) observe(e *history.Entry, h *Harness) {
 	now := time.Now()
 	if !p.called {
 		p.called, p.heard = true, now
+		h.pace.heard.Store(true)
 	}
 	// A client may send credentials only when challenged, and each of its calls then comes twice.
 	challenge := e.Code == ens.AccessDenied && !p.challenged
@@ -97,7 +94,7 @@ func (p *progress) observe(e *history.Entry, h *Harness) {
 		return
 	}
 	if p.last.Succeeded() && p.last.Process == e.Process {
-		h.pace.learn(e.At-p.last.Done-p.last.Wait, !p.last.More)
+		h.pace.learn(e.At - p.last.Done - p.last.Wait)
 	}
 	p.held = p.held || e.Held
 	p.calls++

@@ -42,7 +42,7 @@ func (w *storeWatch) poll(ctx context.Context, d *driver, now sight, ready bool)
 		return
 	}
 	if w.read(ctx, d); w.complete && ready && d.process != nil {
-		d.pace.learn(time.Since(w.readyAt)/2, false)
+		d.pace.learn(time.Since(w.readyAt) / 2)
 	}
 	w.interval = min(2*w.interval+d.PollInterval/2, d.settle()/4)
 	w.next = time.Now().Add(w.interval)

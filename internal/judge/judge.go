@@ -125,6 +125,7 @@ func (j *Judge) Observe(e *history.Entry) {
 		j.observeCall(e)
 	case history.Kill:
 		// A killed client may not have seen its last reply.
+		j.denied = 0
 		for _, read := range j.reads {
 			read.resuming, read.backOff, read.retryAfter = true, wait{}, wait{}
 		}
@@ -172,7 +173,8 @@ func (r *Read) observePage(e *history.Entry) {
 	}
 }
 
-const deniedInARow = 3
+// Kills and unanswered calls can put a few challenges next to each other.
+const deniedInARow = 5
 
 func (j *Judge) checkRequest(e *history.Entry) {
 	switch {

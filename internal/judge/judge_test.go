@@ -167,7 +167,8 @@ func TestPairsOfHistories(t *testing.T) {
 		},
 		{"a cookie never issued", judge.AlteredCookie, whole().fault(ens.InvalidPagingCookie, 0), whole().with(99).fault(ens.InvalidPagingCookie, 0)},
 		{"a forbidden parameter", judge.InvalidRequest, whole().fault(ens.InternalError, 0), whole().fault(ens.InvalidParameter, 0)},
-		{"credentials only when challenged", judge.InvalidRequest, whole().faults(1, ens.AccessDenied, 0).more(6, 6), whole().faults(3, ens.AccessDenied, 0)},
+		{"credentials only when challenged", judge.InvalidRequest, whole().faults(4, ens.AccessDenied, 0).restart(history.Kill, false).faults(1, ens.AccessDenied, 0).more(6, 6),
+			whole().faults(5, ens.AccessDenied, 0)},
 		{
 			"a dead cookie", judge.Stalled,
 			whole().faults(3, ens.ExpiredPagingCookie, time.Second).open(5, 6, 0), whole().faults(3, ens.ExpiredPagingCookie, time.Second).giveUp(0),

@@ -111,11 +111,11 @@ func spawn(args, environment []string, stdout *os.File, stderr io.Writer) (*Proc
 // awaitStrays waits for the pipe's end, and hunts down descendants that left the group but still hold it.
 func awaitStrays(drained <-chan struct{}, pipe *os.File) {
 	defer pipe.Close()
-	for range 50 {
+	for range 4 { // the hunt is costly, and on a busy machine the end is often just late
 		select {
 		case <-drained:
 			return
-		case <-time.After(20 * time.Millisecond):
+		case <-time.After(500 * time.Millisecond):
 			killWriters(pipe)
 		}
 	}
