@@ -12,7 +12,7 @@ import (
 	"time"
 
 	"github.com/enstest/enstest/ens"
-	"github.com/enstest/enstest/internal/memhttp"
+	"github.com/enstest/enstest/internal/binding/memhttp"
 	"github.com/enstest/enstest/internal/testkit"
 	"github.com/enstest/enstest/mockserver"
 )

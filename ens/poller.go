@@ -7,7 +7,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/enstest/enstest/internal/pause"
+	"github.com/enstest/enstest/internal/clock"
 )
 
 // Store keeps a [Poller]'s events and its place in the feed.
@@ -60,7 +60,7 @@ func (p *Poller) Run(ctx context.Context) error {
 	interval := cmp.Or(p.PollInterval, 5*time.Second)
 	var rest time.Duration
 	for failures := 0; ; {
-		if err := pause.For(ctx, max(rest, time.Until(checkpoint.NotBefore))); err != nil {
+		if err := clock.Sleep(ctx, max(rest, time.Until(checkpoint.NotBefore))); err != nil {
 			return err
 		}
 		page, err := p.fetch(ctx, checkpoint)

@@ -4,70 +4,49 @@
 // Comments cite rules (D1, A1, ...) from docs/protocol.md.
 package ens
 
-import (
-	"context"
-	"encoding/json"
-	"time"
+import "github.com/enstest/enstest/internal/protocol"
+
+type (
+	// Service is the four operations, as [Client] has them. A fault that the service answered is an [*Error].
+	// Implement it to test an endpoint that has a wire format of its own.
+	Service = protocol.Service
+	// EventTypeDetail has an EventType, with its EventTypeName and EventTypeDescription.
+	EventTypeDetail = protocol.EventTypeDetail
+	// GetEventsRequest opens a read of an EventType. It needs StartDate, QuantityLimit or both, and may give EventsPerPage.
+	GetEventsRequest = protocol.GetEventsRequest
+	// GetMoreRequest continues a read from a PagingCookie, and may give EventsPerPage.
+	GetMoreRequest = protocol.GetMoreRequest
+	// Page has Events, MorePagesAvailable and the next PagingCookie.
+	Page = protocol.Page
+	// Cookie has a Value, which works from BackOffTime after its issue until TimeToLive after it.
+	Cookie = protocol.Cookie
+	// Event has an ID, a Type, a Date and its whole JSON on one line.
+	Event = protocol.Event
+	// Error is a fault that the service answered: a Code, a Message and perhaps a RetryAfter.
+	Error = protocol.Error
+	// Code names a fault. Its DeadCookie and Permanent methods say how to react.
+	Code = protocol.Code
 )
 
-// OrderEvents is the event type of orders, "Sold, Ship Now".
-const OrderEvents = "ssn"
-
-// The bounds of D6.
+// The event type of orders, the bounds of D6, and the faults that a service can answer.
 const (
-	DefaultEventsPerPage = 100
-	MaxEventsPerPage     = 200
+	OrderEvents          = protocol.OrderEvents
+	DefaultEventsPerPage = protocol.DefaultEventsPerPage
+	MaxEventsPerPage     = protocol.MaxEventsPerPage
+
+	InvalidParameter     = protocol.InvalidParameter
+	UnsupportedEventType = protocol.UnsupportedEventType
+	InvalidPagingCookie  = protocol.InvalidPagingCookie
+	AccessDenied         = protocol.AccessDenied
+	ExpiredPagingCookie  = protocol.ExpiredPagingCookie
+	BackOffNotElapsed    = protocol.BackOffNotElapsed
+	Throttled            = protocol.Throttled
+	InternalError        = protocol.InternalError
+	ServiceUnavailable   = protocol.ServiceUnavailable
 )
 
-// Service is the four operations. A fault that the service answered is an [*Error].
-// Implement it to test an endpoint that has a wire format of its own.
-type Service interface {
-	IsEventTypeSupported(ctx context.Context, eventType string) (bool, error)
-	GetSupportedEventTypes(ctx context.Context, matchString string) ([]EventTypeDetail, error)
-	GetEvents(ctx context.Context, request GetEventsRequest) (Page, error)
-	GetMore(ctx context.Context, request GetMoreRequest) (Page, error)
-}
+// ErrMalformed marks a reply that arrived whole but does not follow the binding.
+var ErrMalformed = protocol.ErrMalformed
 
-// EventTypeDetail describes one type of event.
-type EventTypeDetail struct {
-	EventType            string
-	EventTypeName        string
-	EventTypeDescription string
-}
-
-// GetEventsRequest opens a read. It needs StartDate, QuantityLimit or both (D4).
-type GetEventsRequest struct {
-	EventType     string
-	StartDate     time.Time `json:",omitzero"`
-	QuantityLimit *int      `json:",omitempty"`
-	EventsPerPage *int      `json:",omitempty"`
-}
-
-// GetMoreRequest continues a read from the Value of a [Cookie].
-type GetMoreRequest struct {
-	PagingCookie  string
-	EventsPerPage *int `json:",omitempty"`
-}
-
-// Page is the reply to GetEvents and GetMore.
-type Page struct {
-	Events             []Event
-	MorePagesAvailable bool
-	PagingCookie       Cookie
-}
-
-// Cookie leads to the next page. It works from BackOffTime after its issue until TimeToLive after it (A5).
-type Cookie struct {
-	Value       string
-	TimeToLive  time.Duration
-	BackOffTime time.Duration
-}
-
-// Event is one piece of account activity.
-type Event struct {
-	ID   string
-	Type string
-	Date time.Time
-	// JSON is the whole event on one line, with its payload and any unknown fields. Do not modify it.
-	JSON json.RawMessage
-}
+// FaultOf returns the fault in err. It is the zero Error when there is none, as after a network failure.
+func FaultOf(err error) Error { return protocol.FaultOf(err) }

@@ -10,12 +10,12 @@ import (
 	"time"
 
 	"github.com/enstest/enstest/ens"
-	"github.com/enstest/enstest/internal/fault"
+	"github.com/enstest/enstest/internal/account"
+	"github.com/enstest/enstest/internal/clock"
 	"github.com/enstest/enstest/internal/feed"
-	"github.com/enstest/enstest/internal/history"
-	"github.com/enstest/enstest/internal/mock"
+	"github.com/enstest/enstest/internal/input"
+	"github.com/enstest/enstest/internal/protocol"
 	"github.com/enstest/enstest/internal/tap"
-	"github.com/enstest/enstest/internal/text"
 )
 
 const (
@@ -23,26 +23,32 @@ const (
 	maxAccounts = 10_000
 )
 
-type account struct {
+type seller struct {
 	Account
 	backlog int64
-	tap     atomic.Pointer[tap.Tap] // replaced by a reset
+	run     atomic.Pointer[run]
+}
+
+// A run is an account since it was made or last reset.
+type run struct {
+	rules *account.Account
+	tap   *tap.Tap
 }
 
 type accounts struct {
 	mu      sync.RWMutex
-	all     []*account
-	byToken map[string]*account
+	all     []*seller
+	byToken map[string]*seller
 	// open, if set, takes the calls that have no other account's token (A10).
-	open *account
+	open *seller
 }
 
 // openAccounts makes the accounts of the configuration, and returns the first.
 func (s *Server) openAccounts() (Account, error) {
-	s.accounts.byToken = map[string]*account{}
+	s.accounts.byToken = map[string]*seller{}
 	if len(s.config.Accounts) == 0 {
-		open := &account{Account: Account{Name: "default"}, backlog: s.config.Backlog}
-		s.accounts.all, s.accounts.open = []*account{open}, open
+		open := &seller{Account: Account{Name: "default"}, backlog: s.config.Backlog}
+		s.accounts.all, s.accounts.open = []*seller{open}, open
 		return open.Account, s.reset(open)
 	}
 	for _, given := range s.config.Accounts {
@@ -54,7 +60,7 @@ func (s *Server) openAccounts() (Account, error) {
 }
 
 func (s *Server) addAccount(given Account, backlog int64) error {
-	added := &account{Account: given, backlog: backlog}
+	added := &seller{Account: given, backlog: backlog}
 	if err := cmp.Or(given.check(), checkCount("backlog", backlog)); err != nil {
 		return err
 	}
@@ -74,33 +80,33 @@ func (s *Server) addAccount(given Account, backlog int64) error {
 	return nil
 }
 
-// reset gives the account its first state. Its events are the same as before, and its cookies are void.
-func (s *Server) reset(a *account) error {
-	seed, clock := feed.SeedFor(s.config.Seed, a.Name), mock.NewClock()
+// reset gives the account its first state. Its events are the same as before.
+func (s *Server) reset(a *seller) error {
+	seed, clock := feed.SeedFor(s.config.Seed, a.Name), clock.New()
 	events := feed.New(seed, clock.Now)
 	liveSince, err := s.fill(events, a.backlog)
 	if err != nil {
 		return err
 	}
-	rules := mock.NewAccount(events, clock, seed)
-	rules.VirtualTime = s.config.InMemory
+	rules := account.New(events, clock, seed)
+	rules.Name, rules.Origin, rules.VirtualTime = a.Name, fmt.Sprint(seed, s.config.Start.Unix(), a.backlog), s.config.InMemory
 	if s.budget != nil {
 		rules.Share = s.budget.NewShare()
 	}
 	if _, err := rules.Tune(s.config.Tuning, liveSince); err != nil {
 		return err
 	}
-	watcher := tap.New(rules, seed)
-	watcher.Keep = keptEntries
+	watcher := tap.New(clock, seed, protocol.Terms{})
+	watcher.Keep, watcher.Namespace = keptEntries, s.config.Namespace
 	if s.log != nil {
-		watcher.OnEntry = func(entry history.Entry, _ fault.Effect) { s.log.write(a.Name, &entry) }
+		watcher.OnEntry = func(entry protocol.Entry, _ tap.Effect) { s.log.write(a.Name, &entry) }
 	}
 	watcher.With(func(state *tap.State) {
 		for _, f := range s.config.Faults {
-			state.Faults.Add(fault.Planned{Fault: f})
+			state.Faults.Add(tap.Planned{Fault: f})
 		}
 	})
-	a.tap.Store(watcher)
+	a.run.Store(&run{rules, watcher})
 	return nil
 }
 
@@ -123,7 +129,7 @@ func (s *Server) fill(events *feed.Feed, backlog int64) (liveSince time.Time, er
 		end = slices.MinFunc([]time.Time{end, own[0].Date}, time.Time.Compare)
 		liveSince = slices.MaxFunc([]time.Time{liveSince, own[len(own)-1].Date}, time.Time.Compare)
 	}
-	events.Generate(feed.Batch{Count: backlog, Start: end.Add(-time.Duration(backlog) * feed.NaturalSpacing), Spacing: feed.NaturalSpacing})
+	events.Generate(Batch{Count: backlog}, end.Add(-time.Duration(backlog)*feed.NaturalSpacing), feed.NaturalSpacing)
 	if len(own) > 0 {
 		_, err = events.Store(own)
 	}
@@ -131,17 +137,17 @@ func (s *Server) fill(events *feed.Feed, backlog int64) (liveSince time.Time, er
 }
 
 func (a *accounts) index(name string) int {
-	return slices.IndexFunc(a.all, func(candidate *account) bool { return candidate.Name == name })
+	return slices.IndexFunc(a.all, func(candidate *seller) bool { return candidate.Name == name })
 }
 
-func (a *accounts) withToken(token string) *account {
+func (a *accounts) withToken(token string) *seller {
 	a.mu.RLock()
 	defer a.mu.RUnlock()
 	return cmp.Or(a.byToken[token], a.open)
 }
 
 // named returns the first account for no name.
-func (a *accounts) named(name string) (*account, error) {
+func (a *accounts) named(name string) (*seller, error) {
 	all := a.list()
 	names := make([]string, len(all))
 	for i, candidate := range all {
@@ -149,16 +155,16 @@ func (a *accounts) named(name string) (*account, error) {
 			return candidate, nil
 		}
 	}
-	return nil, text.Unknown("account", name, names)
+	return nil, input.Unknown("account", name, names)
 }
 
-func (a *accounts) list() []*account {
+func (a *accounts) list() []*seller {
 	a.mu.RLock()
 	defer a.mu.RUnlock()
 	return a.all // only ever appended to or replaced
 }
 
-func (a *accounts) remove(gone *account) error {
+func (a *accounts) remove(gone *seller) error {
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	i := a.index(gone.Name)

@@ -16,9 +16,9 @@ import (
 
 	"github.com/enstest/enstest/ens"
 	"github.com/enstest/enstest/fixtures"
-	"github.com/enstest/enstest/internal/fault"
+	"github.com/enstest/enstest/internal/account"
 	"github.com/enstest/enstest/internal/feed"
-	"github.com/enstest/enstest/internal/mock"
+	"github.com/enstest/enstest/internal/tap"
 )
 
 // Config is how a mock starts. The zero Config is one open account with an empty feed and no back-off.
@@ -58,18 +58,18 @@ type Account struct {
 type (
 	// Tuning is how an account behaves: TTL, BackOff, PageSize, MaxPageSize, Cookies, Rate and Keep.
 	// A field left unset keeps its default or, in [Control.Tune], its present value.
-	Tuning = mock.Tuning
+	Tuning = account.Tuning
 	// Values is a setting that is fixed, or drawn anew for each page. Make one with [Fixed] or [Between].
-	Values[T int | time.Duration] = mock.Values[T]
+	Values[T int | time.Duration] = account.Values[T]
 	// Fault is one thing to go wrong: a Kind, and optionally a Call, Chance, Times and Wait.
-	Fault = fault.Fault
+	Fault = tap.Fault
 )
 
 // Fixed returns a setting that is always the same.
-func Fixed[T int | time.Duration](value T) Values[T] { return mock.Between(value, value) }
+func Fixed[T int | time.Duration](value T) Values[T] { return account.Between(value, value) }
 
 // Between returns a setting that is drawn from low to high, inclusive.
-func Between[T int | time.Duration](low, high T) Values[T] { return mock.Between(low, high) }
+func Between[T int | time.Duration](low, high T) Values[T] { return account.Between(low, high) }
 
 // Profile returns the named set of settings: calm, busy or hostile.
 func Profile(name string) (config Config, err error) {
@@ -112,7 +112,7 @@ func (c Config) check() error {
 		return errors.New("call-budget must be a number of pages a second, or 0 for none")
 	}
 	for _, f := range c.Faults {
-		if err := fault.Check(f); err != nil {
+		if err := tap.Check(f); err != nil {
 			return err
 		}
 	}

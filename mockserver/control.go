@@ -13,8 +13,8 @@ import (
 	"time"
 
 	"github.com/enstest/enstest/ens"
-	"github.com/enstest/enstest/internal/timeline"
-	"github.com/enstest/enstest/internal/wire"
+	"github.com/enstest/enstest/internal/binding"
+	"github.com/enstest/enstest/internal/report/timeline"
 )
 
 // Control steers one account of a mock, in this process or another. Each method is one call of the control API.
@@ -36,7 +36,7 @@ func Dial(address, controlToken string, client *http.Client) (*Control, error) {
 }
 
 // URL returns the endpoint, for a client to call.
-func (c *Control) URL() string { return c.base + wire.Path }
+func (c *Control) URL() string { return c.base + binding.Path }
 
 // Token returns the account's token. It is empty for an open account, and for one picked with [Dial].
 func (c *Control) Token() string { return c.account.Token }

@@ -97,19 +97,23 @@ func TestControlOfARemoteMock(t *testing.T) {
 func TestVerdictsOutliveTheHistory(t *testing.T) {
 	mock, ctx := mockserver.Start(t, mockserver.Config{InMemory: true, Backlog: 3000}), t.Context()
 	verdict := func(stored []string) mockserver.Verdict { return testkit.Must(mock.Verdict(ctx, stored)) }
-	testkit.Equal(t, verdict(nil), mockserver.Verdict{Inconclusive: true, Findings: []mockserver.Finding{}, Report: "no client has read this account's feed"})
+	testkit.Equal(t, verdict(nil), mockserver.Verdict{Inconclusive: true, Findings: []mockserver.Finding{}, Report: "no client has read this account's feed", Checked: []string{}})
 
-	stored := ids(drain(t, mock.Client(), fromTheStart(1)))
+	events := drain(t, mock.Client(), fromTheStart(1))
+	stored := ids(events)
 	history := testkit.Must(mock.History(ctx))
 	testkit.Equal(t, []int{len(history), history[0].Seq, testkit.Must(mock.Accounts(ctx))[0].Calls}, []int{1000, 2001, 3000})
 	testkit.Equal(t, verdict(stored).Conforms, true)
 	testkit.Contains(t, verdict(stored[1:]).Report, "missed-event: the store lacks 1 of the 3000", stored[0])
-	testkit.Contains(t, verdict(append(stored, stored[5], "junk")).Report, "duplicate-event", "unknown-event")
-	testkit.Contains(t, verdict(append([]string{`{"EventId":"` + stored[0] + `","Order":{"Total":0}}`}, stored[1:]...)).Report, "corrupt-event", "Order.Total")
+	testkit.Contains(t, verdict(append(stored, stored[5], "junk-1")).Report, "duplicate-event", "unknown-event")
+	objects := []string{`{"EventId":"` + stored[0] + `","Order":{"Total":0}}`, string(events[1].JSON), string(events[2].JSON)}
+	testkit.Contains(t, verdict(append(objects, stored[3:]...)).Report, "corrupt-event", "Order.Total")
 
 	testkit.Check(t, mock.AddFault(ctx, mockserver.Fault{Kind: "hang"}))
 	testkit.Equal(t, verdict(stored).Report, `the fault "hang" never struck`)
 	testkit.Check(t, mock.Emit(ctx, mockserver.Batch{Count: 1_000_000_000}))
+	testkit.Equal(t, verdict(stored).Report, "the client has not had time to drain the feed")
+	testkit.Check(t, mock.Advance(ctx, 3*time.Second))
 	testkit.Contains(t, verdict(stored).Report, "lacks 1000000000 of")
 }
 

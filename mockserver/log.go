@@ -6,8 +6,8 @@ import (
 	"sync"
 	"time"
 
-	"github.com/enstest/enstest/internal/history"
-	"github.com/enstest/enstest/internal/text"
+	"github.com/enstest/enstest/internal/protocol"
+	"github.com/enstest/enstest/internal/words"
 )
 
 // callLog writes in batches from the background, so that a slow or full terminal never holds up a call.
@@ -26,7 +26,7 @@ const (
 	logDelay    = 10 * time.Millisecond
 )
 
-func (l *callLog) write(account string, e *history.Entry) {
+func (l *callLog) write(account string, e *protocol.Entry) {
 	if l == nil {
 		return
 	}
@@ -39,7 +39,7 @@ func (l *callLog) write(account string, e *history.Entry) {
 	line := time.Now().AppendFormat(l.lines, "15:04:05.000 ")
 	line = e.AppendText(append(append(line, account...), ' '))
 	if e.Code != "" {
-		line = append(append(line, ": "...), text.Printable(e.Text)...)
+		line = append(append(line, ": "...), words.Printable(e.Text)...)
 	}
 	if e.Broke != "" {
 		line = append(append(append(line, " (breaks "...), e.Broke...), ')')

@@ -13,10 +13,10 @@ import (
 	"net/url"
 	"strings"
 
-	"github.com/enstest/enstest/internal/stored"
-	"github.com/enstest/enstest/internal/text"
-	"github.com/enstest/enstest/internal/timeline"
-	"github.com/enstest/enstest/internal/wire"
+	"github.com/enstest/enstest/internal/binding"
+	"github.com/enstest/enstest/internal/input"
+	"github.com/enstest/enstest/internal/judge/ledger"
+	"github.com/enstest/enstest/internal/report/timeline"
 )
 
 var (
@@ -33,12 +33,13 @@ const (
 	maxEmitBytes    = 16 << 20
 )
 
-// An order is one request to the control API.
-type order struct {
+// A controlRequest is one request to the control API.
+type controlRequest struct {
 	server  *Server
-	account *account
-	query   url.Values
-	body    []byte
+	account *seller
+	*run
+	query url.Values
+	body  []byte
 }
 
 func (s *Server) controlHandler() http.Handler {
@@ -55,50 +56,50 @@ func (s *Server) controlHandler() http.Handler {
 	serveText("GET /page.css", "text/css", timeline.Style+pageStyle)
 	serveText("GET /page.js", "text/javascript", timeline.Script+pageScript)
 
-	route := func(method, name string, limit int64, act func(order) (any, error)) {
+	route := func(method, name string, limit int64, act func(controlRequest) (any, error)) {
 		mux.HandleFunc(method+" /control/"+name, func(w http.ResponseWriter, r *http.Request) {
 			status, reply, err := s.obey(r, limit, act)
 			if err != nil {
 				reply = map[string]string{"error": err.Error()}
 			}
-			wire.LimitWriting(w)
+			binding.LimitWriting(w)
 			w.Header().Set("Content-Type", "application/json")
 			w.Header().Set("X-Content-Type-Options", "nosniff")
 			w.WriteHeader(status)
 			_ = json.NewEncoder(w).Encode(reply) // as above
 		})
 	}
-	route("GET", "accounts", 0, order.listAccounts)
-	route("POST", "accounts", maxControlBytes, order.addAccount)
-	route("DELETE", "accounts", 0, order.removeAccount)
-	route("POST", "emit", maxControlBytes, order.emit)
-	route("GET", "events", 0, order.recentEvents)
-	route("POST", "events", maxEmitBytes, order.emitOwn)
-	route("POST", "tuning", maxControlBytes, order.tune)
-	route("POST", "faults", maxControlBytes, order.addFault)
-	route("DELETE", "faults", 0, order.clearFaults)
-	route("POST", "expire", maxControlBytes, order.expire)
-	route("POST", "clock", maxControlBytes, order.setClock)
-	route("POST", "reset", maxControlBytes, order.reset)
-	route("GET", "history", 0, order.history)
-	route("POST", "verdict", stored.MaxBytes, order.verdict)
+	route("GET", "accounts", 0, controlRequest.listAccounts)
+	route("POST", "accounts", maxControlBytes, controlRequest.addAccount)
+	route("DELETE", "accounts", 0, controlRequest.removeAccount)
+	route("POST", "emit", maxControlBytes, controlRequest.emit)
+	route("GET", "events", 0, controlRequest.recentEvents)
+	route("POST", "events", maxEmitBytes, controlRequest.emitOwn)
+	route("POST", "tuning", maxControlBytes, controlRequest.tune)
+	route("POST", "faults", maxControlBytes, controlRequest.addFault)
+	route("DELETE", "faults", 0, controlRequest.clearFaults)
+	route("POST", "expire", maxControlBytes, controlRequest.expire)
+	route("POST", "clock", maxControlBytes, controlRequest.setClock)
+	route("POST", "reset", maxControlBytes, controlRequest.reset)
+	route("GET", "history", 0, controlRequest.history)
+	route("POST", "verdict", ledger.MaxBytes, controlRequest.verdict)
 	return mux
 }
 
-func (s *Server) obey(r *http.Request, limit int64, act func(order) (any, error)) (status int, reply any, err error) {
+func (s *Server) obey(r *http.Request, limit int64, act func(controlRequest) (any, error)) (status int, reply any, err error) {
 	if status, err := s.admit(r); err != nil {
 		return status, nil, err
 	}
-	o := order{server: s, query: r.URL.Query()}
-	if o.account, err = s.accounts.named(o.query.Get("account")); err != nil {
+	request := controlRequest{server: s, query: r.URL.Query()}
+	if request.account, err = s.accounts.named(request.query.Get("account")); err != nil {
 		return http.StatusNotFound, nil, err
 	}
-	if limit > 0 {
-		if o.body, err = text.Read(r.Body, limit); err != nil {
+	if request.run = request.account.run.Load(); limit > 0 {
+		if request.body, err = input.Read(r.Body, limit); err != nil {
 			return http.StatusRequestEntityTooLarge, nil, fmt.Errorf("the body: %w", err)
 		}
 	}
-	if reply, err = act(o); err != nil {
+	if reply, err = act(request); err != nil {
 		return http.StatusBadRequest, nil, err
 	}
 	return http.StatusOK, reply, nil
@@ -112,7 +113,7 @@ func (s *Server) admit(r *http.Request) (status int, err error) {
 		return http.StatusForbidden, errors.New("control is not open to pages of other origins")
 	}
 	if token := s.config.ControlToken; token != "" {
-		if subtle.ConstantTimeCompare([]byte(wire.Token(r)), []byte(token)) != 1 {
+		if subtle.ConstantTimeCompare([]byte(binding.Token(r)), []byte(token)) != 1 {
 			return http.StatusUnauthorized, errors.New("control needs its token, as `Authorization: Bearer TOKEN`")
 		}
 		return http.StatusOK, nil

@@ -12,12 +12,12 @@ import (
 	"testing"
 	"time"
 
-	"github.com/enstest/enstest/internal/history"
-	"github.com/enstest/enstest/internal/memhttp"
-	"github.com/enstest/enstest/internal/mock"
-	"github.com/enstest/enstest/internal/soap"
+	"github.com/enstest/enstest/internal/account"
+	"github.com/enstest/enstest/internal/binding"
+	"github.com/enstest/enstest/internal/binding/memhttp"
+	"github.com/enstest/enstest/internal/binding/soap"
+	"github.com/enstest/enstest/internal/protocol"
 	"github.com/enstest/enstest/internal/tap"
-	"github.com/enstest/enstest/internal/wire"
 )
 
 // Server is a mock. Its Control methods act on the first account.
@@ -26,7 +26,7 @@ type Server struct {
 
 	config   Config
 	accounts accounts
-	budget   *mock.Budget
+	budget   *account.Budget
 	log      *callLog
 	control  func() http.Handler
 	stop     func()
@@ -43,7 +43,7 @@ func New(config Config) (*Server, error) {
 	s := &Server{config: config, stop: func() {}}
 	s.control = sync.OnceValue(s.controlHandler)
 	if config.CallBudget > 0 {
-		s.budget = mock.NewBudget(config.CallBudget)
+		s.budget = account.NewBudget(config.CallBudget)
 	}
 	if config.Log != nil {
 		s.log = &callLog{out: config.Log}
@@ -88,7 +88,7 @@ func (s *Server) Listen(address string, secure *tls.Config) error {
 
 	// Ending the calls' context releases those that a fault is holding.
 	calls, release := context.WithCancel(context.Background())
-	server := wire.NewServer(s)
+	server := binding.NewServer(s)
 	server.BaseContext = func(net.Listener) context.Context { return calls }
 	var serving sync.WaitGroup
 	serving.Go(func() { _ = server.Serve(listener) }) // it ends when the server is closed
@@ -116,18 +116,19 @@ func (s *Server) HTTPClient() *http.Client { return s.http }
 
 // ServeHTTP serves the endpoint at /ens, control at /control, the health check at /healthz and the live page at /.
 func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
-	if r.URL.Path != wire.Path && !strings.HasPrefix(r.URL.Path, wire.Path+"/") {
+	if r.URL.Path != binding.Path && !strings.HasPrefix(r.URL.Path, binding.Path+"/") {
 		s.control().ServeHTTP(w, r)
 		return
 	}
-	if wire.ServeDocument(w, r, s.config.Namespace) {
+	if binding.ServeDocument(w, r, s.config.Namespace) {
 		return
 	}
-	if account := s.accounts.withToken(wire.Token(r)); account != nil {
-		account.tap.Load().Serve(w, r, s.config.Namespace, true)
+	if account := s.accounts.withToken(binding.Token(r)); account != nil {
+		run := account.run.Load()
+		run.tap.Serve(w, r, tap.Caller{Account: run.rules})
 		return
 	}
-	request, _ := wire.Read(r, s.config.Namespace) // only to answer in the right binding
-	s.log.write("-", &history.Entry{Kind: history.Call, Operation: request.Operation, Code: tap.Denied.Code, Text: "no account has this token"})
+	request, _ := binding.Read(r, s.config.Namespace) // only to answer in the right binding
+	s.log.write("-", &protocol.Entry{Kind: protocol.Called, Operation: request.Operation, Code: tap.Denied.Code, Text: "no account has this token"})
 	request.Fault(tap.Denied).Send(w)
 }

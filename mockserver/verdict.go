@@ -2,14 +2,13 @@ package mockserver
 
 import (
 	"cmp"
-	"fmt"
 
-	"github.com/enstest/enstest/ens"
-	"github.com/enstest/enstest/internal/explain"
 	"github.com/enstest/enstest/internal/feed"
-	"github.com/enstest/enstest/internal/history"
+	"github.com/enstest/enstest/internal/input"
 	"github.com/enstest/enstest/internal/judge"
-	"github.com/enstest/enstest/internal/stored"
+	"github.com/enstest/enstest/internal/judge/ledger"
+	"github.com/enstest/enstest/internal/protocol"
+	"github.com/enstest/enstest/internal/report/explain"
 	"github.com/enstest/enstest/internal/tap"
 )
 
@@ -17,66 +16,57 @@ import (
 type Verdict struct {
 	// Conforms is true only when no rule is broken and the run proves something.
 	Conforms bool `json:"conforms"`
-	// Inconclusive is true when no rule is broken but the client never read, no event was due, or a fault never struck.
+	// Inconclusive is true when no rule is broken but the client never read or has not had time to drain, no event was
+	// due, or a fault never struck.
 	Inconclusive bool      `json:"inconclusive"`
 	Findings     []Finding `json:"findings"`
 	// Report says why the client does not conform, for a test's failure message.
 	Report string `json:"report"`
+	// Checked says in a few lines what the verdict rests on.
+	Checked []string `json:"checked"`
 }
 
 // Finding is one broken rule: its Rule, What happened, the likely Cause, and the first Events concerned.
 type Finding = judge.Finding
 
-func (o order) verdict() (any, error) {
-	eventType := cmp.Or(o.query.Get("type"), ens.OrderEvents)
-	kind, known := feed.TypeIndex(eventType)
-	if !known {
-		return nil, fmt.Errorf("type %q is not ssn, claim or payment", eventType)
-	}
-	atLeastOnce, err := history.ParseGuarantee(o.query.Get("guarantee"))
+func (r controlRequest) verdict() (any, error) {
+	terms, err := r.terms()
 	if err != nil {
 		return nil, err
 	}
-	key := cmp.Or(o.query.Get("delivered-key"), stored.EventID)
-	// A request is never torn as a file can be, so its last line counts.
-	lines, err := stored.Parse(append(o.body, '\n'), key)
-	if err != nil {
-		return nil, err
-	}
-	watcher := o.tap()
-	var summary judge.Summary
-	var owed string
-	watcher.With(func(state *tap.State) {
-		summary = state.Judge.Summary(eventType)
-		owed, _ = state.Faults.Owed()
+	h, named := protocol.History{Terms: terms}, terms.Streams[0]
+	var seen *judge.Judge
+	r.tap.With(func(state *tap.State) {
+		owed := state.Faults.Owed(named)
+		seen, h.Facts = state.Judge.Copy(), protocol.Facts{Unstruck: cmp.Or(owed.Fault, owed.Cookieless), AskedAt: max(r.rules.Clock.Waited(), 1)}
 	})
-	summary.Promise.AtLeastOnce = atLeastOnce
-
-	// Events keep coming at the live rate, so of those only the ones that the client has asked past are due.
-	var due history.Range
-	if summary.Opened {
-		oldest, _ := watcher.Account.Bounds(kind)
-		_, settled := watcher.Account.Feed.End(kind)
-		due.To = max(settled, summary.Asked)
-		due.From = min(max(summary.Start, oldest), due.To)
+	reader := ledger.Reader{Key: cmp.Or(r.query.Get("delivered-key"), ledger.EventID), Printed: true, Dated: terms.AtLeastOnce, Began: r.server.config.Start}
+	for kind, eventType := range feed.TypeNames() {
+		stream := ledger.Stream{Stream: protocol.Stream{EventType: eventType}, Feed: r.rules.Feed}
+		// Events keep coming at the live rate, so of those only the ones that the client has asked past are due.
+		if progress := seen.Progress(stream.Stream); progress.Opened {
+			oldest, _ := r.rules.Bounds(kind)
+			_, settled := r.rules.Feed.End(kind)
+			end := max(settled, progress.Asked)
+			stream.Sent, stream.Due = progress.Sent, protocol.Range{From: min(max(progress.Start, oldest), end), To: end}
+			reader.Streams = append(reader.Streams, stream)
+		}
 	}
-	ledger, err := stored.Books{Feed: watcher.Account.Feed, Kind: kind, Sent: summary.Sent, Due: due, Key: key}.Ledger(lines)
-	if err != nil {
+	if h.Ledger, err = reader.Read(r.body); err != nil {
 		return nil, err
 	}
-	entries := watcher.Entries()
-	verdict := Verdict{Findings: append([]Finding{}, summary.Verdict(ledger, entries)...)}
-	switch {
-	case len(verdict.Findings) > 0:
-		verdict.Report = explain.Findings(verdict.Findings, entries)
-	case !summary.Opened:
-		verdict.Inconclusive, verdict.Report = true, "no client has read this account's feed"
-	case due.From == due.To && len(lines) == 0:
-		verdict.Inconclusive, verdict.Report = true, "the client was due no event, and stored none"
-	case owed != "":
-		verdict.Inconclusive, verdict.Report = true, fmt.Sprintf("the fault %q never struck", owed)
-	default:
-		verdict.Conforms = true
-	}
-	return verdict, nil
+	h.Entries = r.tap.Entries()
+	v := seen.Decide(&h)
+	return Verdict{
+		Conforms: v.Status == judge.Passed, Inconclusive: v.Status != judge.Passed && v.Status != judge.Failed, Findings: append([]Finding{}, v.Findings...),
+		Report: cmp.Or(explain.Findings(v.Findings, h.Entries), v.Reason), Checked: append([]string{}, v.Checked.Lines()...),
+	}, nil
+}
+
+func (r controlRequest) terms() (terms protocol.Terms, err error) {
+	kind, badType := feed.ParseType(r.query.Get("type"))
+	atLeastOnce, badGuarantee := protocol.ParseGuarantee(r.query.Get("guarantee"))
+	lookBack, err := input.Duration(cmp.Or(r.query.Get("look-back"), protocol.DefaultLookBack.String()))
+	terms = protocol.Terms{AtLeastOnce: atLeastOnce, LookBack: lookBack, Streams: []protocol.Stream{{EventType: feed.Types[kind].EventType}}}
+	return terms, cmp.Or(badType, badGuarantee, err)
 }

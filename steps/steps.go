@@ -1,19 +1,24 @@
-// Package steps judges an ENS client or endpoint from a Go test, and adds enstest's steps to your own godog suite.
+// Package steps defines the steps of both suites. It judges an ENS client or endpoint from a Go test, and adds the steps
+// to your own godog suite.
 package steps
 
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"math/rand/v2"
+	"reflect"
+	"sync"
 	"time"
 
 	"github.com/cucumber/godog"
 
 	"github.com/enstest/enstest/ens"
-	"github.com/enstest/enstest/internal/clientsuite"
 	"github.com/enstest/enstest/internal/harness"
 	"github.com/enstest/enstest/internal/launcher"
-	"github.com/enstest/enstest/internal/remote"
+	"github.com/enstest/enstest/internal/probe"
+	"github.com/enstest/enstest/internal/protocol"
+	"github.com/enstest/enstest/internal/suite"
 )
 
 // Client is a client under test. It may run until ctx ends or return when it likes, and is then started again.
@@ -32,8 +37,14 @@ type Options struct {
 	Tags string
 	// Seed determines events and faults. With 0, one is drawn, and a failure says how to repeat it.
 	Seed uint64
-	// AtLeastOnce allows repeats from where the client resumed after a kill or an expiry.
+	// EventTypes and AccountCount name the streams that the client reads: by default, the orders of one account.
+	EventTypes   []string
+	AccountCount int
+	// AtLeastOnce allows repeats after a kill, and as far as LookBack (by default 15 minutes) when a read is reopened.
 	AtLeastOnce bool
+	LookBack    time.Duration
+	// Pace is what a run printed of the client's pace, to repeat a failure with. By default it is measured.
+	Pace string
 	// VirtualTime runs each scenario in a testing/synctest bubble, where waiting takes no time.
 	// The client must then do no real I/O, and there can be no Endpoint.
 	VirtualTime bool
@@ -48,33 +59,59 @@ type Options struct {
 	Reset     func(ctx context.Context, env Env) error
 }
 
-func (o Options) config(client Client) harness.Config {
+// run is in virtual time if it gets a bubble.
+func (o Options) run(client Client, bubble func(func(context.Context))) (*Run, error) {
 	function := launcher.Function{Run: client, Reset: o.Reset, Delivered: o.Delivered}
-	if o.VirtualTime {
+	if bubble != nil {
 		function.Latency = time.Millisecond
 	}
-	config := harness.Config{Client: function, AtLeastOnce: o.AtLeastOnce, Settle: o.Settle, VirtualTime: o.VirtualTime}
+	pace, mistyped := harness.ParsePace(o.Pace)
+	run := &Run{Seed: cmp.Or(o.Seed, 1+rand.Uint64N(1e12)), Client: harness.Config{
+		Client: function, EventTypes: o.EventTypes, Accounts: o.AccountCount, Settle: o.Settle, Pace: pace, Bubble: bubble,
+		AtLeastOnce: o.AtLeastOnce, LookBack: cmp.Or(o.LookBack, protocol.DefaultLookBack),
+	}}
 	if o.Endpoint != nil {
-		config.Source = remote.New(context.Background(), o.Endpoint)
+		run.Client.Source = &probe.Endpoint{Service: o.Endpoint}
 	}
-	return config
+	if o.Delivered != nil || o.Reset != nil || o.Endpoint != nil {
+		run.Jobs = 1
+	}
+	var err error
+	run.Client, err = run.Client.Complete()
+	return run, cmp.Or(mistyped, err)
 }
 
-func (o Options) seed() uint64 { return cmp.Or(o.Seed, 1+rand.Uint64N(1e12)) }
-
-func (o Options) jobs(parallel int) int {
-	if o.Delivered != nil || o.Reset != nil || o.Endpoint != nil {
-		return 1
-	}
-	return parallel
+// godog calls an initializer anew for each scenario, so what scenarios must share is kept here.
+var registered struct {
+	workers   harness.Workers
+	turn      sync.Mutex
+	endpoints sync.Map
 }
 
 // Register adds the steps that `enstest steps` lists for clients to a godog scenario. Call it from your
 // ScenarioInitializer. Scenarios that use none of the steps are left alone. Features, Tags and VirtualTime do not apply.
+// It panics if the options are wrong.
 func Register(sc *godog.ScenarioContext, client Client, options Options) {
-	options.VirtualTime = false
-	seed := options.seed()
-	clientsuite.Vocabulary.Register(sc, func(name string) *clientsuite.World {
-		return clientsuite.Begin(harness.New(options.config(client)), seed, name, 0)
-	}, (*clientsuite.World).Tell)
+	run, err := options.run(client, nil)
+	if err != nil {
+		panic(fmt.Errorf("enstest: %w", err))
+	}
+	if run.Client.Workers = &registered.workers; run.Jobs == 1 {
+		run.Client.Turn = &registered.turn
+	}
+	if options.Endpoint != nil {
+		shared, _ := registered.endpoints.LoadOrStore(identity(options.Endpoint), run.Client.Source)
+		run.Client.Source = shared.(harness.Source)
+	}
+	clientSteps.Register(sc, run.begin, func(suite.Result) {})
+}
+
+// identity is the same for clients of one endpoint and account, even if an initializer makes a new one each time.
+func identity(service ens.Service) any {
+	if client, ok := service.(*ens.Client); ok {
+		return [2]string{client.Endpoint, client.Token}
+	} else if reflect.ValueOf(service).Comparable() {
+		return service
+	}
+	return fmt.Sprintf("%#v", service)
 }

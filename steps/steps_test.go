@@ -43,7 +43,7 @@ func TestAFaultyClientFailsTheTest(t *testing.T) {
 		return
 	}
 	for name, want := range map[string][]string{
-		"suite":   {"--- FAIL: " + t.Name() + "/Expiry_among_events", "missed-event", "Options{Seed: 5}"},
+		"suite":   {"--- FAIL: " + t.Name() + "/Expiry_among_events", "missed-event", `Options{Seed: 5, Pace: "pause=`},
 		"panic":   {"never called", "panic: oops"},
 		"explore": {"missed-event", "Scenario: A schedule that breaks", "the client is throttled"},
 	} {
@@ -76,7 +76,7 @@ func (s *ownStore) Commit(_ context.Context, events []ens.Event, checkpoint ens.
 func TestAClientWithItsOwnStore(t *testing.T) {
 	store := &ownStore{}
 	steps.TestClient(t, func(ctx context.Context, env steps.Env) error {
-		env.Store = store
+		env.StoreFor = func(string, string) ens.Store { return store }
 		return fixture("reference")(ctx, env)
 	}, steps.Options{
 		VirtualTime: true,

@@ -1,20 +1,19 @@
 package steps
 
 import (
+	"cmp"
 	"context"
 	"fmt"
-	"io/fs"
 	"runtime"
 	"testing"
 	"testing/synctest"
 	"time"
 
 	"github.com/enstest/enstest/ens"
-	"github.com/enstest/enstest/features"
-	"github.com/enstest/enstest/internal/clientsuite"
-	"github.com/enstest/enstest/internal/endpoint"
 	"github.com/enstest/enstest/internal/explore"
-	"github.com/enstest/enstest/internal/harness"
+	"github.com/enstest/enstest/internal/judge"
+	"github.com/enstest/enstest/internal/probe"
+	"github.com/enstest/enstest/internal/protocol"
 	"github.com/enstest/enstest/internal/report"
 	"github.com/enstest/enstest/internal/suite"
 )
@@ -22,13 +21,10 @@ import (
 // TestClient runs the client suite, with a subtest for each scenario.
 func TestClient(t *testing.T, client Client, options Options) {
 	t.Helper()
-	scenarios := choose(t, features.Client, options.Features, options.Tags, clientsuite.Vocabulary.Check)
-	seed := options.seed()
-	runner := clientsuite.Runner(harness.New(options.config(client)), seed, options.jobs(clientsuite.DefaultJobs()))
-	if options.VirtualTime {
-		runner.Isolate = inBubble(t, options)
-	}
-	tell(t, clientsuite.Run(t.Context(), runner, scenarios), fmt.Sprintf("Options{Seed: %d}", seed))
+	scenarios, _, err := clientSteps.Choose(options.Features, suite.Selection{Tags: options.Tags})
+	run := start(t, client, options, err)
+	results := run.JudgeClient(t.Context(), scenarios)
+	tell(t, results, run.repeat())
 }
 
 // EndpointOptions adjust a run of the endpoint suite. Features and Tags are as in [Options].
@@ -46,12 +42,15 @@ type EndpointOptions struct {
 // TestEndpoint runs the endpoint suite on any implementation of the four operations, with a subtest for each scenario.
 func TestEndpoint(t *testing.T, service ens.Service, options EndpointOptions) {
 	t.Helper()
-	scenarios := choose(t, features.Endpoint, options.Features, options.Tags, endpoint.Vocabulary.Check)
-	target := &endpoint.Target{Service: service, Other: options.Other, MaxWait: options.MaxWait}
-	if options.Emit != nil {
-		target.Emit = func(ctx context.Context, batch harness.Batch) error { return options.Emit(ctx, batch.Count) }
+	scenarios, _, err := endpointSteps.Choose(options.Features, suite.Selection{Tags: options.Tags})
+	if err != nil {
+		t.Fatal("enstest: ", err)
 	}
-	tell(t, target.Runner(endpoint.DefaultJobs).Run(t.Context(), scenarios), "")
+	endpoint := &probe.Endpoint{Service: service, Other: options.Other, MaxWait: options.MaxWait}
+	if options.Emit != nil {
+		endpoint.Emit = func(ctx context.Context, batch protocol.Batch) error { return options.Emit(ctx, int(batch.Count)) }
+	}
+	tell(t, new(Run).JudgeEndpoint(t.Context(), endpoint, scenarios), "")
 }
 
 // Explore runs so many random schedules of arrivals, faults and kills in virtual time, with waits of minutes and cookies
@@ -63,41 +62,32 @@ func Explore(t *testing.T, client Client, schedules int, options Options) {
 		t.Fatal("enstest: Explore needs at least one schedule")
 	}
 	options.VirtualTime = true
-	search := explore.Search{
-		Harness: harness.New(explore.Realistic(options.config(client))), Seed: options.seed(), Schedules: schedules,
-		Jobs: options.jobs(runtime.GOMAXPROCS(0)), Isolate: inBubble(t, options),
+	run := start(t, client, options, nil)
+	run.Client, run.Jobs = explore.Realistic(run.Client), cmp.Or(run.Jobs, runtime.GOMAXPROCS(0))
+	result, found := run.Explore(t.Context(), &explore.Search{Schedules: schedules, Progress: func(string) {}}, "explore.feature")
+	if result.Repeat = run.repeat(); result.Status != judge.Passed {
+		t.Fatalf("%s\n%s", report.Explain(result), found.Feature)
 	}
-	outcome := search.Run(t.Context(), "explore.feature")
-	if outcome.Result.Status != suite.Passed {
-		outcome.Result.Repeat = fmt.Sprintf("Options{Seed: %d}", search.Seed)
-		t.Fatalf("%s\n%s", report.Explain(outcome.Result), outcome.Feature)
-	}
-	t.Logf("%d schedules passed, from seed %d", outcome.Judged, search.Seed)
+	t.Logf("%d schedules passed, from seed %d\n%s", found.Judged, run.Seed, report.Run{Results: []suite.Result{result}}.Checked())
 }
 
-func inBubble(t *testing.T, options Options) suite.Isolation {
+func start(t *testing.T, client Client, options Options, earlier error) *Run {
 	t.Helper()
-	if options.Endpoint != nil {
+	var bubble func(func(context.Context))
+	if options.VirtualTime && options.Endpoint != nil {
 		t.Fatal("enstest: an Endpoint's waits are real, so it cannot be used in virtual time")
+	} else if options.VirtualTime {
+		bubble = func(run func(context.Context)) { synctest.Test(t, func(t *testing.T) { run(t.Context()) }) }
 	}
-	return func(run func(context.Context)) {
-		synctest.Test(t, func(t *testing.T) { run(t.Context()) })
-	}
-}
-
-func choose(t *testing.T, builtin fs.FS, paths []string, tags string, checkSteps func([]suite.Scenario) error) []suite.Scenario {
-	t.Helper()
-	scenarios, _, err := suite.Load(builtin, paths)
-	if err == nil {
-		scenarios, err = suite.Selection{Tags: tags}.Apply(scenarios)
-	}
-	if err == nil {
-		err = checkSteps(scenarios)
-	}
-	if err != nil {
+	run, err := options.run(client, bubble)
+	if err = cmp.Or(earlier, err); err != nil {
 		t.Fatal("enstest: ", err)
 	}
-	return scenarios
+	return run
+}
+
+func (r *Run) repeat() string {
+	return fmt.Sprintf("Options{Seed: %d, Pace: %q}", r.Seed, r.Client.Pace)
 }
 
 func tell(t *testing.T, results []suite.Result, repeat string) {
@@ -106,15 +96,16 @@ func tell(t *testing.T, results []suite.Result, repeat string) {
 		result.Repeat = repeat
 		t.Run(result.Name, func(t *testing.T) {
 			switch result.Status {
-			case suite.Passed:
-			case suite.Skipped:
+			case judge.Passed:
+			case judge.Skipped:
 				t.Skip(result.Reason)
 			default:
 				t.Errorf("%s (%s)\n%s", result.Status, result.Location(), report.Explain(result))
 			}
 		})
 	}
-	if suite.Count(results, suite.Skipped) == len(results) {
+	if suite.Count(results, judge.Skipped) == len(results) {
 		t.Error("enstest: every scenario was skipped, so nothing was checked")
 	}
+	t.Log("\n" + report.Run{Results: results}.Checked())
 }

@@ -1,36 +1,40 @@
 package main
 
 import (
-	"context"
+	"cmp"
 	"errors"
 	"fmt"
 	"strconv"
 	"strings"
-	"time"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"github.com/enstest/enstest/features"
-	"github.com/enstest/enstest/internal/clientsuite"
-	"github.com/enstest/enstest/internal/config"
-	"github.com/enstest/enstest/internal/docker"
+	"github.com/enstest/enstest/cmd/enstest/internal/config"
 	"github.com/enstest/enstest/internal/harness"
-	"github.com/enstest/enstest/internal/history"
+	"github.com/enstest/enstest/internal/judge/ledger"
 	"github.com/enstest/enstest/internal/launcher"
-	"github.com/enstest/enstest/internal/remote"
-	"github.com/enstest/enstest/internal/stored"
+	"github.com/enstest/enstest/internal/launcher/docker"
+	"github.com/enstest/enstest/internal/probe"
+	"github.com/enstest/enstest/internal/protocol"
+	"github.com/enstest/enstest/internal/suite"
+	"github.com/enstest/enstest/steps"
 )
 
-const maxJobs = 256
+func checkJobs(jobs int) error {
+	if most := 256; jobs < 0 || jobs > most {
+		return fmt.Errorf("--jobs must be from 1 to %d", most)
+	}
+	return nil
+}
 
 // launchFlags say how to run a client, and what to hold it to.
 type launchFlags struct {
 	harness.Config
-	external         launcher.External
-	command          []string
-	image, guarantee string
-	jobs             int
+	external               launcher.External
+	command                []string
+	image, guarantee, pace string
+	jobs                   int
 }
 
 func (f *launchFlags) add(flags *pflag.FlagSet) {
@@ -39,10 +43,14 @@ func (f *launchFlags) add(flags *pflag.FlagSet) {
 	flags.Lookup("command").Hidden = true
 	flags.StringVar(&f.image, "image", "", "run the client as a container of this image; COMMAND is then optional")
 	flags.StringVar(&f.external.DeliveredCmd, "delivered-cmd", "", "shell `command` that prints a line per stored event (default: $ENS_STATE_DIR/events.jsonl)")
-	flags.StringVar(&f.Key, "delivered-key", stored.EventID, "`field` that identifies a stored event")
+	flags.StringVar(&f.Key, "delivered-key", ledger.EventID, "`field` that identifies a stored event")
 	flags.StringVar(&f.external.ResetCmd, "reset-cmd", "", "shell `command` that clears outside state before each scenario")
 	flags.StringVar(&f.guarantee, "guarantee", "exactly-once", "what the client promises: exactly-once or at-least-once")
+	addDuration(flags, &f.LookBack, "look-back", protocol.DefaultLookBack, "under at-least-once, how far back repeats may begin when a read is reopened")
+	flags.StringSliceVar(&f.EventTypes, "event-types", nil, "`types` that the client must read, such as ssn,claim (default: ssn)")
+	flags.IntVar(&f.Accounts, "account-count", 1, "how many accounts the client must read, with the tokens in $ENS_TOKENS")
 	addSeedFlag(flags)
+	flags.StringVar(&f.pace, "pace", "", "the client's `pace` as a run printed it, to repeat that run (default: measured)")
 	flags.IntVar(&f.jobs, "jobs", 0, "scenarios at once (default: four per core; one if they might share state or an endpoint)")
 	addDuration(flags, &f.Settle, "settle", 0, "how long a client may get nowhere (default: 3s, or more for one that is seen to pause)")
 	addDuration(flags, &f.StartTimeout, "start-timeout", harness.DefaultLimit, "how long a process may take to make its first call")
@@ -52,28 +60,24 @@ func (f *launchFlags) add(flags *pflag.FlagSet) {
 	flags.SetInterspersed(false) // what follows the client's command is its own
 }
 
-// harness also settles the number of jobs.
-func (f *launchFlags) harness(ctx context.Context, args []string) (_ *harness.Harness, err error) {
+func (f *launchFlags) run(command *cobra.Command, args []string) (_ *steps.Run, err error) {
 	if len(args) == 0 {
 		if args = f.command; len(args) == 1 && strings.ContainsAny(args[0], " \t") && f.image == "" {
 			args = launcher.ShellArgs(args[0])
 		}
 	}
-	if f.AtLeastOnce, err = history.ParseGuarantee(f.guarantee); err != nil {
+	var badGuarantee error
+	f.AtLeastOnce, badGuarantee = protocol.ParseGuarantee(f.guarantee)
+	f.Pace, err = harness.ParsePace(f.pace)
+	if err := cmp.Or(badGuarantee, err, checkJobs(f.jobs)); err != nil {
 		return nil, err
 	}
-	switch {
-	case f.jobs < 0 || f.jobs > maxJobs:
-		return nil, fmt.Errorf("--jobs must be from 1 to %d", maxJobs)
-	case f.jobs > 0:
-	case f.external.SharesState() || f.Source != nil:
-		f.jobs = 1
-	default:
-		f.jobs = clientsuite.DefaultJobs()
+	if f.external.SharesState() || f.Source != nil {
+		f.jobs = cmp.Or(f.jobs, 1)
 	}
 	switch {
 	case f.image != "":
-		if f.external.Runtime, err = docker.New(ctx, f.image, args); err != nil {
+		if f.external.Runtime, err = docker.New(command.Context(), f.image, args); err != nil {
 			return nil, err
 		}
 	case len(args) == 0:
@@ -82,16 +86,24 @@ func (f *launchFlags) harness(ctx context.Context, args []string) (_ *harness.Ha
 		f.external.Runtime = launcher.Command(args)
 	}
 	f.Client = f.external
-	return harness.New(f.Config), nil
+	config, err := f.Complete()
+	return &steps.Run{Client: config, Seed: seedOf(command.Flags()), Jobs: f.jobs}, err
+}
+
+// again returns the flags that repeat a run, once its contract scenario has ended.
+func again(run *steps.Run) []string {
+	return []string{"--seed", strconv.FormatUint(run.Seed, 10), "--pace", run.Client.Pace.String()}
+}
+
+func describe(run *steps.Run) string {
+	return fmt.Sprintf("seed %d, pace %v", run.Seed, run.Client.Pace)
 }
 
 type clientFlags struct {
-	launch   launchFlags
-	suite    suiteFlags
-	remote   remoteFlags
-	endpoint string
-	maxCalls int
-	maxWait  time.Duration
+	launch  launchFlags
+	suite   suiteFlags
+	remote  remoteFlags
+	address string
 }
 
 func clientCommand() *cobra.Command {
@@ -109,38 +121,31 @@ func clientCommand() *cobra.Command {
 	f.launch.add(flags)
 	f.suite.add(flags)
 	f.suite.addRecord(flags)
-	flags.StringVar(&f.endpoint, "endpoint", "", "`URL` of a real endpoint to take the events from (default: the mock)")
-	flags.IntVar(&f.maxCalls, "max-calls", remote.DefaultMaxCalls, "most calls to send to that endpoint")
-	addDuration(flags, &f.maxWait, "max-wait", remote.DefaultMaxWait, "longest wait of that endpoint to sit out")
+	flags.StringVar(&f.address, "endpoint", "", "`URL` of a real endpoint to take the events from (default: the mock)")
+	flags.Int64Var(&f.remote.endpoint.MaxCalls, "max-calls", probe.DefaultMaxCalls, "most calls to send to that endpoint")
+	addDuration(flags, &f.remote.endpoint.MaxWait, "max-wait", probe.DefaultMaxWait, "longest wait of that endpoint to sit out")
 	f.remote.add(flags)
 	return command
 }
 
 func (f *clientFlags) run(command *cobra.Command, args []string) error {
-	ctx, seed := command.Context(), seedOf(command.Flags())
-	scenarios, err := f.suite.choose(command, features.Client, clientsuite.Vocabulary.Check)
+	scenarios, err := f.suite.choose(command, steps.ChooseForClient)
+	if err == nil && f.address != "" {
+		f.launch.Source, f.remote.endpoint.Lifetime = &f.remote.endpoint, command.Context()
+		err = f.remote.connect(f.address, f.launch.Namespace)
+	}
 	if err != nil {
 		return err
 	}
-	var source *remote.Endpoint
-	if f.endpoint != "" {
-		connected, err := f.remote.connect(f.endpoint, f.launch.Namespace)
-		if err != nil {
-			return err
-		}
-		source = remote.New(ctx, connected.client)
-		source.MaxCalls, source.MaxWait, source.Emit = f.maxCalls, f.maxWait, connected.emit
-		f.launch.Source = source
-	}
-	h, err := f.launch.harness(ctx, args)
+	run, err := f.launch.run(command, args)
 	if err != nil {
 		return err
 	}
-	runner := clientsuite.Runner(h, seed, f.launch.jobs)
-	runner.OnResult = f.suite.onResult(command, args, "--seed", strconv.FormatUint(seed, 10))
-	results, note := clientsuite.Run(ctx, runner, scenarios), fmt.Sprint("seed ", seed)
-	if source != nil {
-		note += fmt.Sprintf(", %d calls to the endpoint", source.Calls())
+	run.OnResult = func(result *suite.Result) { f.suite.tell(result, again(run)...) }
+	results := run.JudgeClient(command.Context(), scenarios)
+	note := describe(run)
+	if f.address != "" {
+		note += fmt.Sprintf(", %d calls to the endpoint", f.remote.endpoint.Calls.Load())
 	}
 	return f.suite.finish(command, results, note)
 }

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -10,14 +11,13 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/enstest/enstest/features"
 	"github.com/enstest/enstest/fixtures/clients"
-	"github.com/enstest/enstest/internal/clientsuite"
 	"github.com/enstest/enstest/internal/harness"
 	"github.com/enstest/enstest/internal/judge"
 	"github.com/enstest/enstest/internal/launcher"
 	"github.com/enstest/enstest/internal/report"
 	"github.com/enstest/enstest/internal/suite"
+	"github.com/enstest/enstest/steps"
 )
 
 func demoCommand() *cobra.Command {
@@ -49,26 +49,15 @@ func demoCommand() *cobra.Command {
 }
 
 func demonstrate(command *cobra.Command, fixture, scenario string) ([]suite.Result, error) {
-	self, err := os.Executable()
-	if err != nil {
+	self, unknown := os.Executable()
+	scenarios, _, unchosen := steps.ChooseForClient(nil, suite.Selection{Name: scenario})
+	config, err := harness.Config{Client: launcher.External{Runtime: launcher.Command{self, "fixture", fixture}}}.Complete()
+	if err := cmp.Or(unknown, unchosen, err); err != nil {
 		return nil, err
 	}
-	scenarios, _, err := suite.Load(features.Client, nil)
-	if err != nil {
-		return nil, err
-	}
-	if scenarios, err = (suite.Selection{Name: scenario}).Apply(scenarios); err != nil {
-		return nil, err
-	}
-	const seed = 1
-	h := harness.New(harness.Config{Client: launcher.External{Runtime: launcher.Command{self, "fixture", fixture}}})
 	console, began := report.Console{Out: command.OutOrStdout(), Total: len(scenarios)}, time.Now()
-	runner := clientsuite.Runner(h, seed, clientsuite.DefaultJobs())
-	runner.OnResult = func(result *suite.Result) {
-		result.Repeat = repeatCommand(command, "client", append(selfWords(), "fixture", fixture), []string{"--seed", "1", "--name", result.Name})
-		console.Result(*result)
-	}
-	results := clientsuite.Run(command.Context(), runner, scenarios)
+	run := steps.Run{Client: config, Seed: 1, OnResult: func(result *suite.Result) { console.Result(*result) }}
+	results := run.JudgeClient(command.Context(), scenarios)
 	console.Finish(report.Run{Results: results, Duration: time.Since(began)})
 	return results, nil
 }

@@ -11,7 +11,7 @@ import (
 	"testing"
 
 	"github.com/enstest/enstest/fixtures/clients"
-	"github.com/enstest/enstest/internal/docker"
+	"github.com/enstest/enstest/internal/launcher/docker"
 	"github.com/enstest/enstest/internal/testkit"
 )
 

@@ -15,7 +15,7 @@ import (
 
 	"github.com/enstest/enstest/fixtures/clients"
 	"github.com/enstest/enstest/fixtures/servers"
-	"github.com/enstest/enstest/internal/fault"
+	"github.com/enstest/enstest/internal/tap"
 	"github.com/enstest/enstest/internal/testkit"
 )
 
@@ -98,8 +98,8 @@ func TestTheDocsNameEveryFlagAndFaultAndNoOther(t *testing.T) {
 			t.Errorf("there is no flag --%s", mention[1])
 		}
 	}
-	for _, kind := range fault.Kinds {
-		if fault.Check(fault.Fault{Kind: kind.Name}) == nil && !strings.Contains(pages()["docs/mock.md"], "`"+kind.Name+"`") {
+	for _, kind := range tap.Kinds {
+		if tap.Check(tap.Fault{Kind: kind.Name}) == nil && !strings.Contains(pages()["docs/mock.md"], "`"+kind.Name+"`") {
 			t.Errorf("docs/mock.md lacks the fault %s", kind.Name)
 		}
 	}

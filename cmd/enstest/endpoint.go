@@ -1,20 +1,20 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
-	"fmt"
 
 	"github.com/spf13/cobra"
 
-	"github.com/enstest/enstest/features"
-	"github.com/enstest/enstest/internal/endpoint"
+	"github.com/enstest/enstest/internal/probe"
+	"github.com/enstest/enstest/internal/suite"
+	"github.com/enstest/enstest/steps"
 )
 
 type endpointFlags struct {
 	suite                 suiteFlags
 	remote                remoteFlags
-	target                endpoint.Target
 	otherToken, namespace string
 	jobs                  int
 }
@@ -30,42 +30,36 @@ func endpointCommand() *cobra.Command {
 	addConfigFlag(flags)
 	f.remote.add(flags)
 	flags.StringVar(&f.otherToken, "other-token", "", "a second account's token, to try a foreign cookie with")
-	addDuration(flags, &f.target.MaxWait, "max-wait", endpoint.DefaultMaxWait, "skip a scenario that would wait longer")
-	flags.IntVar(&f.jobs, "jobs", endpoint.DefaultJobs, "scenarios at once")
+	addDuration(flags, &f.remote.endpoint.MaxWait, "max-wait", probe.DefaultMaxWait, "skip a scenario that would wait longer")
+	flags.IntVar(&f.jobs, "jobs", steps.EndpointJobs, "scenarios at once")
 	addNamespaceFlag(flags, &f.namespace)
 	f.suite.add(flags)
 	return command
 }
 
 func (f *endpointFlags) run(command *cobra.Command, args []string) error {
-	ctx := command.Context()
-	scenarios, err := f.suite.choose(command, features.Endpoint, endpoint.Vocabulary.Check)
-	switch {
-	case err != nil:
-		return err
-	case len(args) == 0:
-		return errors.New("name the endpoint, as in: enstest endpoint http://127.0.0.1:8080/ens")
-	case f.jobs < 1 || f.jobs > maxJobs:
-		return fmt.Errorf("--jobs must be from 1 to %d", maxJobs)
-	}
-	connected, err := f.remote.connect(args[0], f.namespace)
+	ctx, endpoint := command.Context(), &f.remote.endpoint
+	scenarios, err := f.suite.choose(command, steps.ChooseForEndpoint)
 	if err != nil {
 		return err
+	} else if len(args) == 0 {
+		return errors.New("name the endpoint, as in: enstest endpoint http://127.0.0.1:8080/ens")
+	} else if err := cmp.Or(checkJobs(f.jobs), f.remote.connect(args[0], f.namespace)); err != nil {
+		return err
 	}
-	other := *connected.client
-	other.Token, f.target.Closed = f.otherToken, f.otherToken != "" && connected.client.Token != ""
-	if other.Token == "" && connected.control != nil {
-		account, err := connected.control.NewAccount(ctx)
+	other := *f.remote.client
+	other.Token, endpoint.Closed = f.otherToken, f.otherToken != "" && other.Token != ""
+	if other.Token == "" && f.remote.control != nil {
+		account, err := f.remote.control.NewAccount(ctx)
 		if err != nil {
 			return err
 		}
 		defer account.Remove(context.WithoutCancel(ctx)) //nolint:errcheck // a spare account on a mock does no harm
 		other.Token = account.Token()
 	}
-	if f.target.Service, f.target.Emit = connected.client, connected.emit; other.Token != "" {
-		f.target.Other = &other
+	if other.Token != "" {
+		endpoint.Other = &other
 	}
-	runner := f.target.Runner(f.jobs)
-	runner.OnResult = f.suite.onResult(command, args)
-	return f.suite.finish(command, runner.Run(ctx, scenarios), "")
+	run := steps.Run{Jobs: f.jobs, OnResult: func(result *suite.Result) { f.suite.tell(result) }}
+	return f.suite.finish(command, run.JudgeEndpoint(ctx, endpoint, scenarios), "")
 }

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"os"
@@ -11,6 +12,7 @@ import (
 	"github.com/enstest/enstest/internal/explore"
 	"github.com/enstest/enstest/internal/report"
 	"github.com/enstest/enstest/internal/suite"
+	"github.com/enstest/enstest/internal/words"
 )
 
 type exploreFlags struct {
@@ -37,30 +39,25 @@ func exploreCommand() *cobra.Command {
 }
 
 func (f *exploreFlags) run(command *cobra.Command, args []string) error {
-	seed := seedOf(command.Flags())
-	if f.out == "" {
-		f.out = fmt.Sprintf("explore-%d.feature", seed)
-	}
-	if f.time == 0 {
-		return errors.New("--time must be longer than 0")
-	}
-	h, err := f.launch.harness(command.Context(), args)
+	run, err := f.launch.run(command, args)
 	if err != nil {
 		return err
+	} else if f.time == 0 {
+		return errors.New("--time must be longer than 0")
 	}
+	f.out = cmp.Or(f.out, fmt.Sprintf("explore-%d.feature", run.Seed))
 	if err := errors.Join(report.CheckWritable(f.out), f.output.begin(command, 1)); err != nil {
 		return err
 	}
-	search := explore.Search{Harness: h, Seed: seed, Time: f.time, Jobs: f.launch.jobs, Progress: f.output.console.Progress}
-	outcome := search.Run(command.Context(), f.out)
-	if outcome.Feature != "" {
-		outcome.Result.Repeat = repeatCommand(command, "client", args, []string{"--features", f.out})
+	result, found := run.Explore(command.Context(), &explore.Search{Time: f.time, Progress: f.output.console.Progress}, f.out)
+	if found.Feature != "" {
+		result.Repeat = "run `enstest client` on the same client with " + words.ShellWords(append(again(run), "--features", f.out))
 		f.output.console.Progress("")
-		fmt.Fprintf(command.OutOrStdout(), "%s\n", outcome.Feature)
-		if err := os.WriteFile(f.out, []byte(outcome.Feature), 0o644); err != nil {
+		fmt.Fprintln(command.OutOrStdout(), found.Feature)
+		if err := os.WriteFile(f.out, []byte(found.Feature), 0o644); err != nil {
 			fmt.Fprintln(command.ErrOrStderr(), "enstest:", err)
 		}
 	}
-	f.output.console.Result(outcome.Result)
-	return f.output.finish(command, []suite.Result{outcome.Result}, fmt.Sprintf("seed %d, %d schedules", seed, outcome.Judged))
+	f.output.console.Result(result)
+	return f.output.finish(command, []suite.Result{result}, fmt.Sprintf("%s, %d schedules", describe(run), found.Judged))
 }

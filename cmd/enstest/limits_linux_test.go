@@ -14,7 +14,7 @@ import (
 
 // capped returns an enstest that dies if it takes more than 600 MB.
 func (s shell) capped(args ...any) []string {
-	return append([]string{"-c", `ulimit -d 600000 && exec "$@"`, "sh", plainBinary}, words(args)...)
+	return append([]string{"-c", `ulimit -d 600000 && exec "$@"`, "sh", plainBinary}, flatten(args)...)
 }
 
 func TestEndlessInputIsRefusedUnderAMemoryCap(t *testing.T) {

@@ -14,10 +14,11 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
+	"github.com/enstest/enstest/cmd/enstest/internal/config"
 	"github.com/enstest/enstest/cmd/enstest/internal/faststart"
-	"github.com/enstest/enstest/internal/config"
+	"github.com/enstest/enstest/internal/input"
 	"github.com/enstest/enstest/internal/suite"
-	"github.com/enstest/enstest/internal/text"
+	"github.com/enstest/enstest/steps"
 )
 
 // exitStatus is an outcome that has been reported already.
@@ -62,11 +63,15 @@ Exit status: 0 conforms, 1 does not conform, 2 could not judge.`,
 		},
 		PersistentPreRunE: fillFlags,
 	}
+	listSteps := &cobra.Command{
+		Use: "steps", Short: "List the steps that your own features can use", Args: cobra.NoArgs,
+		Run: func(command *cobra.Command, _ []string) { steps.List(command.OutOrStdout()) },
+	}
 	root.AddCommand(demoCommand(), serveCommand(), clientCommand(), endpointCommand(), exploreCommand(), judgeCommand(),
-		stepsCommand(), fixtureCommand(), healthCommand())
+		listSteps, fixtureCommand(), healthCommand())
 	root.SetFlagErrorFunc(func(command *cobra.Command, err error) error {
 		if unknown, ok := errors.AsType[*pflag.NotExistError](err); ok {
-			return text.Unknown("flag", unknown.GetSpecifiedName(), flagNames(command))
+			return input.Unknown("flag", unknown.GetSpecifiedName(), flagNames(command))
 		}
 		return err
 	})
@@ -83,15 +88,11 @@ func flagNames(commands ...*cobra.Command) (names []string) {
 	return names
 }
 
-// typed is the annotation of a flag that the command line gave.
-const typed = "typed"
-
 func fillFlags(command *cobra.Command, _ []string) error {
 	flags := command.Flags()
 	if flags.Lookup("config") == nil {
 		return nil
 	}
-	flags.Visit(func(flag *pflag.Flag) { _ = flags.SetAnnotation(flag.Name, typed, []string{}) }) // the flag exists
 	keys := slices.DeleteFunc(flagNames(command.Root().Commands()...), func(name string) bool { return name == "config" || name == "help" })
 	return config.Fill(flags, keys)
 }

@@ -75,8 +75,8 @@ func (s shell) command(program string, args ...string) *exec.Cmd {
 	return command
 }
 
-// words flattens strings and lists of them.
-func words(args []any) (all []string) {
+// flatten joins strings and lists of them.
+func flatten(args []any) (all []string) {
 	for _, arg := range args {
 		if list, ok := arg.([]string); ok {
 			all = append(all, list...)
@@ -90,7 +90,7 @@ func words(args []any) (all []string) {
 // run runs enstest, which must exit with the status, and returns all that it printed.
 func (s shell) run(status int, args ...any) string {
 	s.Helper()
-	return s.finish(status, s.command(binary, words(args)...))
+	return s.finish(status, s.command(binary, flatten(args)...))
 }
 
 func (s shell) finish(status int, command *exec.Cmd) string {
@@ -113,7 +113,7 @@ func (s shell) leftNothing() {
 // serve starts a mock. stop interrupts it and returns its log.
 func (s shell) serve(args ...any) (url string, stop func() string) {
 	s.Helper()
-	command := s.command(binary, append([]string{"serve", "--addr", "127.0.0.1:0"}, words(args)...)...)
+	command := s.command(binary, append([]string{"serve", "--addr", "127.0.0.1:0"}, flatten(args)...)...)
 	var log bytes.Buffer
 	command.Stderr, command.Cancel = &log, nil
 	stdout := testkit.Must(command.StdoutPipe())

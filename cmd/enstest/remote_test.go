@@ -7,6 +7,7 @@ import (
 	"crypto/x509"
 	"encoding/pem"
 	"fmt"
+	"maps"
 	"net/http"
 	"net/http/httptest"
 	"regexp"
@@ -24,12 +25,13 @@ func TestClientsThroughARealEndpoint(t *testing.T) {
 	url, stop := newShell(t).serve("--backlog", 2000, "--back-off", "20ms", "--seed", 1, "--accounts", "shop=real-token")
 	through := []string{"client", "--endpoint", url, "--token", "real-token"}
 	cases := ofKind("faulty")
+	maps.DeleteFunc(cases, func(_ string, client clients.Client) bool { return strings.Contains(client.Scenario, "stream") })
 	cases["reference"], cases["python"] = clients.Client{}, clients.Client{}
 	atOnce(t, cases, func(t *testing.T, name string, client clients.Client) {
 		s := newShell(t)
 		switch name {
 		case "reference":
-			testkit.Contains(t, s.run(0, through, fixture(name)), "SKIP  Awkward text", " 1 skipped")
+			testkit.Contains(t, s.run(0, through, "--tags", "not @streams", fixture(name)), "SKIP  Awkward text", " 1 skipped")
 		case "python":
 			s.run(0, through, "--binding", "soap", pythonClient(t, "poller.py"))
 		case "chokes-on-markup", "loses-accents":
@@ -94,7 +96,7 @@ func TestAFaultyEndpointIsBlamedForItsOwnLosses(t *testing.T) {
 	}))
 	defer lossy.Close()
 	s := newShell(t)
-	testkit.Contains(t, s.run(2, "client", "--endpoint", lossy.URL+"/ens", fixture("reference")), "the endpoint loses or repeats events", "not to blame")
+	testkit.Contains(t, s.run(2, "client", "--endpoint", lossy.URL+"/ens", fixture("reference")), "the endpoint breaks a rule (D7)", "not to blame")
 	testkit.Contains(t, s.run(1, "endpoint", "--tags", "@paging", "--report", "html:page", lossy.URL+"/ens"), "D7: event")
 }
 

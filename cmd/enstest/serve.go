@@ -16,11 +16,11 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
+	"github.com/enstest/enstest/cmd/enstest/internal/config"
 	"github.com/enstest/enstest/fixtures"
-	"github.com/enstest/enstest/internal/config"
+	"github.com/enstest/enstest/internal/account"
 	"github.com/enstest/enstest/internal/feed"
-	"github.com/enstest/enstest/internal/mock"
-	"github.com/enstest/enstest/internal/text"
+	"github.com/enstest/enstest/internal/input"
 	"github.com/enstest/enstest/mockserver"
 )
 
@@ -38,7 +38,7 @@ type serveFlags struct {
 }
 
 func serveCommand() *cobra.Command {
-	f := &serveFlags{Config: mockserver.Config{Tuning: mock.Defaults()}}
+	f := &serveFlags{Config: mockserver.Config{Tuning: account.Defaults()}}
 	f.BackOff = mockserver.Fixed(time.Second)
 	command := &cobra.Command{
 		Use: "serve", Short: "Run the mock", Args: cobra.NoArgs, RunE: f.run,
@@ -108,12 +108,12 @@ func (f *serveFlags) run(command *cobra.Command, _ []string) error {
 // load reads the settings that name files or need parsing.
 func (f *serveFlags) load(flags *pflag.FlagSet) (secure *tls.Config, err error) {
 	if f.Start = time.Now().Truncate(time.Second); f.start != "" {
-		if f.Start, err = text.Date(f.start); err != nil {
+		if f.Start, err = input.Date(f.start); err != nil {
 			return nil, fmt.Errorf("start: %w", err)
 		}
 	}
 	if f.eventsFile != "" {
-		content, err := text.ReadFile(f.eventsFile, maxEventsFileBytes)
+		content, err := input.ReadFile(f.eventsFile, maxEventsFileBytes)
 		if err != nil {
 			return nil, err
 		}

@@ -4,20 +4,16 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"io/fs"
-	"net/url"
-	"os"
-	"slices"
 	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"github.com/enstest/enstest/internal/config"
 	"github.com/enstest/enstest/internal/report"
 	"github.com/enstest/enstest/internal/suite"
-	"github.com/enstest/enstest/internal/text"
+	"github.com/enstest/enstest/internal/words"
+	"github.com/enstest/enstest/steps"
 )
 
 // outputFlags say where results go.
@@ -85,15 +81,9 @@ func (f *suiteFlags) add(flags *pflag.FlagSet) {
 }
 
 // choose returns the scenarios to run. With --list it prints them, and returns the exit status as its error.
-func (f *suiteFlags) choose(command *cobra.Command, builtin fs.FS, checkSteps func([]suite.Scenario) error) ([]suite.Scenario, error) {
-	scenarios, loaded, err := suite.Load(builtin, f.features)
+func (f *suiteFlags) choose(command *cobra.Command, choose steps.Chooser) ([]suite.Scenario, error) {
+	scenarios, loaded, err := choose(f.features, f.Selection)
 	if err != nil {
-		return nil, err
-	}
-	if scenarios, err = f.Apply(scenarios); err != nil {
-		return nil, err
-	}
-	if err := checkSteps(scenarios); err != nil {
 		return nil, err
 	}
 	if f.list {
@@ -103,10 +93,7 @@ func (f *suiteFlags) choose(command *cobra.Command, builtin fs.FS, checkSteps fu
 		return nil, exitStatus(0)
 	}
 	if f.knownPath != "" {
-		builtIn, _, err := suite.Load(builtin, nil)
-		if err != nil {
-			return nil, err
-		}
+		builtIn, _, _ := choose(nil, suite.Selection{}) // they are embedded
 		if f.known, err = suite.ReadKnownFailures(f.knownPath); err != nil {
 			return nil, err
 		}
@@ -115,15 +102,15 @@ func (f *suiteFlags) choose(command *cobra.Command, builtin fs.FS, checkSteps fu
 	return scenarios, f.begin(command, len(scenarios))
 }
 
-// onResult completes and prints each result. extra are further words for the command that repeats one.
-func (f *suiteFlags) onResult(command *cobra.Command, args []string, extra ...string) func(*suite.Result) {
-	return func(result *suite.Result) {
-		f.known.Apply(result)
-		if !result.Fatal {
-			result.Repeat = repeatCommand(command, command.Name(), args, append(slices.Clone(extra), "--name", result.Name))
-		}
-		f.console.Result(*result)
+// tell completes and prints a result. It says only what to add to the command, since the user's own words may hold a password.
+func (f *suiteFlags) tell(result *suite.Result, flags ...string) {
+	if f.known.Apply(result); f.Shard != "" {
+		flags = append(flags, "--shard", "1/1")
 	}
+	if !result.Fatal {
+		result.Repeat = "run the same command with " + words.ShellWords(append(flags, "--name", result.Name))
+	}
+	f.console.Result(*result)
 }
 
 func (f *suiteFlags) finish(command *cobra.Command, results []suite.Result, note string) error {
@@ -131,62 +118,4 @@ func (f *suiteFlags) finish(command *cobra.Command, results []suite.Result, note
 		f.console.Result(stale)
 	}
 	return f.outputFlags.finish(command, append(results, f.stale...), note)
-}
-
-var (
-	secretFlags = []string{"token", "other-token", "control-token"}
-	// The others select, or would overwrite this run's files.
-	notRepeated = append([]string{"seed", "tags", "name", "shard", "known-failures", "report", "record", "time", "out", "verbose"}, secretFlags...)
-)
-
-// repeatCommand returns the command line as typed, but for the subcommand's name and the extra words.
-func repeatCommand(command *cobra.Command, name string, args, extra []string) string {
-	words := append(selfWords(), name)
-	command.Flags().VisitAll(func(flag *pflag.Flag) {
-		if flag.Annotations[typed] == nil || slices.Contains(notRepeated, flag.Name) {
-			return
-		}
-		values := []string{flag.Value.String()}
-		if list, ok := flag.Value.(pflag.SliceValue); ok {
-			values = list.GetSlice()
-		}
-		for _, value := range values {
-			words = append(words, "--"+flag.Name, value)
-		}
-	})
-	if words = append(words, extra...); len(args) > 0 {
-		words = append(append(words, "--"), args...)
-	}
-	for i, word := range words {
-		words[i] = withoutSecrets(command.Flags(), word)
-	}
-	line, lead := text.ShellWords(words), " # set "
-	for _, name := range secretFlags {
-		if flag := command.Flags().Lookup(name); flag != nil && flag.Annotations[typed] != nil {
-			line, lead = line+lead+config.Variable(name), ", "
-		}
-	}
-	return line
-}
-
-func selfWords() []string {
-	if strings.Contains(os.Args[0], "go-build") { // `go run` has removed its binary by the time the command is read
-		return []string{"go", "run", "github.com/enstest/enstest/cmd/enstest"}
-	}
-	return []string{os.Args[0]}
-}
-
-// withoutSecrets also covers a token that was pasted into a URL or a shell command.
-func withoutSecrets(flags *pflag.FlagSet, word string) string {
-	if address, err := url.Parse(word); err == nil && address.Host != "" && (address.User != nil || address.RawQuery != "" && !strings.HasPrefix(address.RawQuery, "account=")) {
-		address.User, address.RawQuery = nil, ""
-		word = address.String()
-	}
-	for _, name := range secretFlags {
-		const shortest = 4 // anything shorter would garble the command, and is no secret
-		if secret, _ := flags.GetString(name); len(secret) >= shortest {
-			word = strings.ReplaceAll(word, secret, "REDACTED")
-		}
-	}
-	return word
 }

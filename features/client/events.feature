@@ -23,11 +23,12 @@ Feature: Events
     Then the client stores every event exactly once
 
   # The pieces split characters of several bytes, and the kill makes the client read back what it wrote.
+  # Plain events are the most, so that a column which damages the others is still known for the title.
   @assumed @A9
   Scenario: Awkward text
     Given a backlog of 9 events with awkward text
-    And a backlog of 3 events
-    And pages of 3 events
+    And a backlog of 21 events
+    And pages of 3, 3, 3, 3 then 9 events
     When the reply comes in pieces at calls 1 and 2
     And the client is killed awaiting its reply at call 4
     Then the client stores every event exactly once

@@ -10,11 +10,11 @@ Feature: Expiry and recovery
     When the cookies expire at calls 3 and 7
     Then the client stores every event exactly once
 
-  @documented @D10 @A7
+  @documented @D10 @A7 @A12
   Scenario: Expiry before any event
     Given pages of 3 events
     When the cookies expire once the client has caught up
-    And 7 events arrive at the same time
+    And 7 events arrive late at the same time
     Then the client stores every event exactly once
 
   @smoke @assumed @A7
@@ -26,12 +26,13 @@ Feature: Expiry and recovery
     When the cookies expire at call 4
     Then the client stores every event exactly once
 
-  @documented @D10 @A7
+  # An event can show up to two minutes after its date, so a bookmark from the clock needs a margin.
+  @documented @D10 @A7 @A12
   Scenario: Expiry while idle
     Given a backlog of 5 events
     And pages of 3 events
     When the cookies expire once the client has caught up
-    And 7 events arrive at the same time
+    And 7 events arrive late at the same time
     Then the client stores every event exactly once
 
   @documented @D8 @D10

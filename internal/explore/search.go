@@ -2,30 +2,26 @@ package explore
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"sync"
 	"sync/atomic"
 	"time"
 
-	"github.com/enstest/enstest/internal/clientsuite"
-	"github.com/enstest/enstest/internal/explain"
 	"github.com/enstest/enstest/internal/harness"
-	"github.com/enstest/enstest/internal/suite"
+	"github.com/enstest/enstest/internal/judge"
+	"github.com/enstest/enstest/internal/protocol"
+	"github.com/enstest/enstest/internal/report/explain"
 )
 
 // Search looks for a failure until Time has passed or Schedules have been run. At least one of the two must be set.
 type Search struct {
-	Harness   *harness.Harness
+	Config    harness.Config
 	Seed      uint64
 	Time      time.Duration
 	Schedules int
 	Jobs      int
-	Isolate   suite.Isolation
-	// Progress, if set, gets a line on how the search goes. Calls do not overlap.
+	// Progress gets a line on how the search goes. Calls do not overlap.
 	Progress func(line string)
-
-	progressMu sync.Mutex
 }
 
 // Realistic gives a search in virtual time the pace of production.
@@ -35,136 +31,86 @@ func Realistic(config harness.Config) harness.Config {
 	return config
 }
 
-// Outcome is how a search ended.
+// Outcome is how a search ended: with a failure, or else with a verdict on whether it proved anything.
 type Outcome struct {
-	// Judged counts the schedules that had a verdict.
+	trial
+	// Judged counts the plans that had a verdict.
 	Judged int
-	// Result is the failure found, or else says whether the search proved anything.
-	Result suite.Result
 	// Feature is the failure's scenario, as a file.
 	Feature string
 }
 
-type failure struct {
-	schedule Schedule
-	verdict  suite.Verdict
+type trial struct {
+	harness.Outcome
+	Verdict judge.Verdict
+	plan    harness.Plan
 }
 
-func (f failure) rule() string { return f.verdict.Findings[0].Rule }
-
-func (s *Search) play(ctx context.Context, h *harness.Harness, schedule Schedule, worker int) (verdict suite.Verdict) {
-	s.Isolate.Do(ctx, func(ctx context.Context) {
-		world := clientsuite.Begin(h, 0, "", worker)
-		var err error
-		for i := 0; i < len(schedule) && err == nil; i++ {
-			err = clientsuite.Vocabulary.Do(ctx, world, schedule[i])
-		}
-		verdict = world.Conclude(ctx, err)
-	})
-	return verdict
+func play(ctx context.Context, config harness.Config, plan harness.Plan) trial {
+	t := trial{Outcome: config.Run(ctx, plan), plan: plan}
+	t.Verdict = judge.Replay(&t.History)
+	return t
 }
 
-func (s *Search) progress(format string, args ...any) {
-	if s.Progress != nil {
-		s.progressMu.Lock()
-		defer s.progressMu.Unlock()
-		s.Progress(fmt.Sprintf(format, args...))
-	}
-}
+// rule is empty for a trial that did not fail.
+func (t trial) rule() string { return append(t.Verdict.Findings, judge.Finding{})[0].Rule }
 
-// Run searches. The feature of a failure is taken to be saved at path.
-func (s *Search) Run(ctx context.Context, path string) Outcome {
-	began := time.Now()
-	runner := clientsuite.Runner(s.Harness, s.Seed, 1)
-	runner.Isolate = s.Isolate
-	contract := runner.RunOne(ctx, clientsuite.Contract(), 0)
-	if contract.Fatal {
-		return Outcome{Result: contract}
+// Run searches.
+func (s *Search) Run(ctx context.Context) Outcome {
+	found, repeats := s.find(ctx)
+	if found.rule() == "" {
+		return found
 	}
-	found, repeats, judged, stopped := s.find(ctx, began)
-	outcome := Outcome{Judged: judged}
-	if found == nil {
-		outcome.Result = suite.Result{
-			Scenario: suite.Scenario{Name: fmt.Sprintf("%d random schedules", judged), Feature: "Exploring", Path: path, Line: 1},
-			Verdict:  suite.Verdict{Status: suite.Passed}, Duration: time.Since(began),
-		}
-		switch {
-		case contract.Status == suite.Failed:
-			outcome.Result = contract
-		case stopped != nil:
-			outcome.Result.Verdict = *stopped
-		case judged == 0:
-			outcome.Result.Verdict = suite.Verdict{Status: suite.Inconclusive, Reason: "no schedule was judged in the time given"}
-		}
-		return outcome
-	}
-	description := explain.Headline(found.verdict.Findings[0]) + "\nThis failed once but not on three more runs, so it depends on timing."
+	note := "\nThis failed once but not on three more runs, so it depends on timing."
 	if repeats {
-		found = new(s.shrink(ctx, *found))
-		description = explain.Headline(found.verdict.Findings[0])
+		found.trial, note = s.shrink(ctx, found.trial), ""
 	}
-	if s.Harness.VirtualTime {
-		description += "\nThe waits are meant for virtual time."
+	if s.Config.Bubble != nil {
+		note += "\nThe waits are meant for virtual time."
 	}
-	outcome.Feature = found.schedule.Feature(fmt.Sprintf("A schedule that breaks %s, from seed %d", found.rule(), s.Seed), description)
-	scenarios, err := suite.Parse(path, []byte(outcome.Feature))
-	if err != nil {
-		panic(err) // the steps are our own
-	}
-	outcome.Result = suite.Result{Scenario: scenarios[0], Verdict: found.verdict, LastStep: len(found.schedule), Duration: time.Since(began)}
-	return outcome
+	name := fmt.Sprintf("A schedule that breaks %s, from seed %d", found.rule(), s.Seed)
+	found.Feature = feature(found.plan, name, explain.Headline(found.Verdict.Findings[0])+note)
+	return found
 }
-
-var errFound = errors.New("another schedule failed")
 
 // find returns a failure that repeats or, failing that, one that was seen once.
-func (s *Search) find(interrupted context.Context, began time.Time) (found *failure, repeats bool, judged int, stopped *suite.Verdict) {
-	ctx, cancel := context.WithCancelCause(interrupted)
-	defer cancel(nil)
+func (s *Search) find(interrupted context.Context) (found Outcome, repeats bool) {
+	ctx, cancel := context.WithCancel(interrupted)
+	defer cancel()
 	var next atomic.Uint64
+	var checked judge.Checked
 	var mu sync.Mutex
 	var workers sync.WaitGroup
-	for worker := range s.Jobs {
+	began := time.Now()
+	for range s.Jobs {
 		workers.Go(func() {
-			for ctx.Err() == nil && (s.Time == 0 || time.Since(began) < s.Time) {
-				n := next.Add(1)
-				if s.Schedules > 0 && n > uint64(s.Schedules) {
-					return
-				}
-				schedule := generate(s.Seed, n, s.Harness.VirtualTime)
-				candidate := failure{schedule, s.play(ctx, s.Harness, schedule, worker)}
-				failed, again := candidate.verdict.Status == suite.Failed, false
-				for try := 0; failed && !again && try < 3; try++ {
-					_, again = s.failsAlike(ctx, s.Harness, candidate, schedule, worker)
+			for n := next.Add(1); ctx.Err() == nil && (s.Time == 0 || time.Since(began) < s.Time) && (s.Schedules == 0 || n <= uint64(s.Schedules)); n = next.Add(1) {
+				got, again := play(ctx, s.Config, draw(s.Seed, n, s.Config.Bubble != nil)), false
+				for try := 0; got.rule() != "" && !again && try < 3; try++ {
+					again = play(ctx, s.Config, got.plan).rule() == got.rule()
 				}
 				mu.Lock()
-				if failed || candidate.verdict.Status == suite.Passed {
-					judged++
+				if got.rule() != "" || got.Verdict.Status == judge.Passed {
+					found.Judged++
+					checked.Add(got.Verdict.Checked)
 				}
-				switch {
-				case again && !repeats:
-					found, repeats = &candidate, true
-					cancel(errFound)
-				case failed && found == nil:
-					found = &candidate
-				case candidate.verdict.Fatal && ctx.Err() == nil:
-					stopped = &candidate.verdict
-					cancel(nil)
+				stops := again || got.Verdict.Fatal && ctx.Err() == nil
+				if again && !repeats || found.rule() == "" && (stops || got.rule() != "") {
+					found.trial, repeats = got, again
 				}
-				s.progress("%d schedules in %.0fs", judged, time.Since(began).Seconds())
+				if stops {
+					cancel()
+				}
+				s.Progress(fmt.Sprintf("%d schedules in %.0fs", found.Judged, time.Since(began).Seconds()))
 				mu.Unlock()
 			}
 		})
 	}
-	workers.Wait()
-	if interrupted.Err() != nil {
-		stopped = &suite.Verdict{Status: suite.Inconclusive, Reason: "the search was interrupted"}
+	switch workers.Wait(); {
+	case found.rule() == "" && interrupted.Err() != nil:
+		found.Verdict = judge.Unjudged(protocol.Facts{Failure: "the search was interrupted"})
+	case found.Verdict.Status == "":
+		found.Verdict = judge.Together(checked)
 	}
-	return found, repeats, judged, stopped
-}
-
-// failsAlike runs a schedule and reports whether it breaks the same rule as the known failure.
-func (s *Search) failsAlike(ctx context.Context, h *harness.Harness, known failure, schedule Schedule, worker int) (failure, bool) {
-	got := failure{schedule, s.play(ctx, h, schedule, worker)}
-	return got, got.verdict.Status == suite.Failed && got.rule() == known.rule()
+	return found, repeats
 }

@@ -2,115 +2,110 @@ package explore
 
 import (
 	"context"
-	"regexp"
+	"fmt"
 	"slices"
-	"strconv"
-	"strings"
 	"sync"
 	"time"
 
+	"github.com/enstest/enstest/internal/account"
 	"github.com/enstest/enstest/internal/harness"
+	"github.com/enstest/enstest/internal/protocol"
+	"github.com/enstest/enstest/internal/words"
 )
 
-// Shrinking stops here at the latest, with the smallest schedule so far.
+// Shrinking stops here at the latest, with the smallest plan so far.
 const shrinkTime = 2 * time.Minute
 
-// shrink returns a schedule that fails alike and from which nothing more can be taken.
-func (s *Search) shrink(interrupted context.Context, found failure) failure {
+// shrink returns a plan that fails alike and from which nothing more can be taken.
+func (s *Search) shrink(interrupted context.Context, found trial) trial {
 	ctx, cancel := context.WithTimeout(interrupted, shrinkTime)
 	defer cancel()
 	// Each run that loses events costs a whole settling time, so candidates get a short one.
-	config := s.Harness.Config
-	config.Source, config.Settle = nil, max(10*config.PollInterval, 3*s.Harness.LongestPause())
-	hasty := harness.New(config)
+	hasty := s.Config
+	hasty.Source, hasty.Settle = nil, max(10*hasty.PollInterval, 3*(hasty.Pace.Pause+hasty.Pace.Lag))
 
-	trail := []failure{found}
+	trail := []harness.Plan{found.plan}
 	for offset := 0; ctx.Err() == nil; {
 		best := trail[len(trail)-1]
-		s.progress("found %s; shrinking, now %d steps", found.rule(), len(best.schedule)+1)
+		s.Progress(fmt.Sprintf("found %s; shrinking, now %s", found.rule(), words.Count(len(best.Faults), "fault")))
 		// Going on from where the last cut was made spares trying the same hopeless cuts each time.
-		candidates := smaller(best.schedule)
+		candidates := smaller(best)
 		offset = min(offset, len(candidates))
-		index, better := s.firstFailing(ctx, hasty, best, slices.Concat(candidates[offset:], candidates[:offset]))
+		index := s.firstFailing(ctx, hasty, found.rule(), slices.Concat(candidates[offset:], candidates[:offset]))
 		if index < 0 {
 			break
 		}
-		trail, offset = append(trail, better), (offset+index)%len(candidates)
+		offset = (offset + index) % len(candidates)
+		trail = append(trail, candidates[offset])
 	}
 	// Haste can make a right client look stuck, so the result must also fail when given its full time.
-	for _, step := range slices.Backward(trail[1:]) {
-		if confirmed, ok := s.failsAlike(interrupted, s.Harness, found, step.schedule, 0); ok {
+	for _, plan := range slices.Backward(trail[1:]) {
+		if confirmed := play(interrupted, s.Config, plan); confirmed.rule() == found.rule() {
 			return confirmed
 		}
 	}
 	return found
 }
 
-// firstFailing returns the first candidate that fails twice running, which keeps shrinking away from lucky timing.
-func (s *Search) firstFailing(ctx context.Context, h *harness.Harness, known failure, candidates []Schedule) (int, failure) {
-	for first := 0; first < len(candidates); first += s.Jobs {
-		batch := candidates[first:min(first+s.Jobs, len(candidates))]
-		failures := make([]*failure, len(batch))
+// firstFailing finds the first candidate that fails twice running, which keeps shrinking away from lucky timing.
+func (s *Search) firstFailing(ctx context.Context, config harness.Config, rule string, candidates []harness.Plan) int {
+	fails := make([]bool, len(candidates))
+	for first := 0; first < len(candidates) && !slices.Contains(fails, true); first += s.Jobs {
 		var running sync.WaitGroup
-		for worker, candidate := range batch {
+		for i := first; i < min(first+s.Jobs, len(candidates)); i++ {
 			running.Go(func() {
-				if _, once := s.failsAlike(ctx, h, known, candidate, worker); once {
-					if got, twice := s.failsAlike(ctx, h, known, candidate, worker); twice {
-						failures[worker] = &got
-					}
-				}
+				once := play(ctx, config, candidates[i]).rule() == rule
+				fails[i] = once && play(ctx, config, candidates[i]).rule() == rule
 			})
 		}
 		running.Wait()
-		if i := slices.IndexFunc(failures, func(f *failure) bool { return f != nil }); i >= 0 {
-			return first + i, *failures[i]
-		}
 	}
-	return -1, failure{}
+	return slices.Index(fails, true)
 }
 
-var (
-	count    = regexp.MustCompile(`\b(\d+) (?:events|changes|calls)\b`)
-	callOnly = regexp.MustCompile(`at call (\d+)$`)
-	plainer  = strings.NewReplacer(" that share one timestamp", "", " with awkward text", "", "1 to ", "", "0 to ", "")
-)
-
-// smaller lists schedules that are a little simpler, the largest cuts first.
-func smaller(s Schedule) (candidates []Schedule) {
-	add := func(candidate Schedule) {
-		if !slices.Equal(candidate, s) && !slices.ContainsFunc(candidates, func(c Schedule) bool { return slices.Equal(c, candidate) }) {
-			candidates = append(candidates, candidate)
+// smaller lists plans that are a little simpler, the largest cuts first.
+func smaller(plan harness.Plan) (candidates []harness.Plan) {
+	seen := map[string]bool{feature(plan, "", ""): true}
+	with := func(edit func(*harness.Plan)) {
+		p := plan
+		p.Backlog, p.Faults = slices.Clone(p.Backlog), slices.Clone(p.Faults)
+		if edit(&p); !seen[feature(p, "", "")] {
+			seen[feature(p, "", "")], candidates = true, append(candidates, p)
 		}
 	}
-	with := func(i int, step string) Schedule { return slices.Replace(slices.Clone(s), i, i+1, step) }
-	for i := len(s) - 1; i > 0; i-- {
-		without := slices.Delete(slices.Clone(s), i, i+1)
-		add(without)
-		add(earlier(without, i)) // a fault often takes up a call, so those after it must move to stay in place
+	for i := range slices.Backward(plan.Faults) {
+		with(func(p *harness.Plan) { p.Faults = slices.Delete(p.Faults, i, i+1) })
+		// A fault often takes up a call, so those after it must move to stay in place.
+		with(func(p *harness.Plan) { p.Faults = earlier(slices.Delete(p.Faults, i, i+1), i) })
 	}
-	for i := 1; i < len(s); i++ {
-		add(with(i, plainer.Replace(s[i])))
-		add(earlier(s, i))
-		add(with(i, changeNumber(count, s[i], func(n int) int { return n / 2 })))
-		add(with(i, changeNumber(count, s[i], func(n int) int { return n - 1 })))
+	with(func(p *harness.Plan) { p.OneTimestamp = false })
+	with(func(p *harness.Plan) {
+		p.Tuning = account.Tuning{MaxPageSize: p.Tuning.MaxPageSize, TTL: p.Tuning.TTL, Cookies: p.Tuning.Cookies}
+	})
+	with(func(p *harness.Plan) {
+		p.Tuning = account.Tuning{MaxPageSize: p.Tuning.MaxPageSize, BackOff: p.Tuning.BackOff}
+	})
+	with(func(p *harness.Plan) { p.Tuning.MaxPageSize = account.Values[int]{} })
+	for i, batch := range plan.Backlog {
+		with(func(p *harness.Plan) { p.Backlog = slices.Delete(p.Backlog, i, i+1) })
+		with(func(p *harness.Plan) { p.Backlog[i] = protocol.Batch{Count: batch.Count} })
+		with(func(p *harness.Plan) { p.Backlog[i].Count -= batch.Count / 2 })
+		with(func(p *harness.Plan) { p.Backlog[i].Count = less(batch.Count) })
+	}
+	for i, fault := range plan.Faults {
+		with(func(p *harness.Plan) { earlier(p.Faults, i) })
+		with(func(p *harness.Plan) { p.Faults[i].Count, p.Faults[i].Times = less(fault.Count), less(fault.Times) })
 	}
 	return candidates
 }
 
-// earlier moves every step from the given one on to the call before.
-func earlier(s Schedule, from int) Schedule {
-	moved := slices.Clone(s)
-	for i := from; i < len(s); i++ {
-		moved[i] = changeNumber(callOnly, s[i], func(n int) int { return n - 1 })
-	}
-	return moved
-}
+// less stops at 1, and leaves 0 alone.
+func less[N int | int64](n N) N { return max(n-1, min(n, 1)) }
 
-func changeNumber(pattern *regexp.Regexp, step string, change func(int) int) string {
-	at := pattern.FindStringSubmatchIndex(step)
-	if at == nil {
-		return step
+// earlier moves every fault from the given one on to the call before.
+func earlier(faults []harness.Fault, from int) []harness.Fault {
+	for i := from; i < len(faults); i++ {
+		faults[i].Call = less(faults[i].Call)
 	}
-	n, _ := strconv.Atoi(step[at[2]:at[3]]) // the pattern admits only digits
-	return step[:at[2]] + strconv.Itoa(max(change(n), 1)) + step[at[3]:]
+	return faults
 }

@@ -6,7 +6,7 @@ import (
 
 	lru "github.com/hashicorp/golang-lru/v2"
 
-	"github.com/enstest/enstest/ens"
+	"github.com/enstest/enstest/internal/protocol"
 )
 
 const (
@@ -23,7 +23,7 @@ type chunkKey struct {
 }
 
 type chunk struct {
-	events func() []ens.Event
+	events func() []protocol.Event
 	read   atomic.Bool
 }
 
@@ -33,8 +33,8 @@ var cache, _ = lru.New[chunkKey, *chunk](cacheChunks) // fails only for a size b
 func (k chunkKey) chunk() *chunk {
 	c, ok := cache.Get(k)
 	if !ok {
-		c = &chunk{events: sync.OnceValue(func() []ens.Event {
-			return k.run.events(k.kind, k.first, min(k.first+chunkEvents, k.run.count/k.kind.every))
+		c = &chunk{events: sync.OnceValue(func() []protocol.Event {
+			return k.run.events(k.kind, k.first, min(k.first+chunkEvents, k.run.Count/k.run.every(k.kind)))
 		})}
 		cache.Add(k, c)
 	}
@@ -42,12 +42,12 @@ func (k chunkKey) chunk() *chunk {
 }
 
 // cached returns events from the nth on, up to the end of its chunk.
-func (r run) cached(kind *Type, n int64) []ens.Event {
+func (r run) cached(kind *Type, n int64) []protocol.Event {
 	key := chunkKey{r, kind, n - n%chunkEvents}
 	c, ahead := key.chunk(), key
 	// Readers of a short run would gain little, and a crowd of them would evict what was made ahead.
 	const longRun = 10_000
-	if ahead.first += readAhead * chunkEvents; !c.read.Swap(true) && r.count != endless && r.count > longRun && ahead.first < r.count/kind.every {
+	if ahead.first += readAhead * chunkEvents; !c.read.Swap(true) && r.Count != endless && r.Count > longRun && ahead.first < r.Count/r.every(kind) {
 		go ahead.chunk().events()
 	}
 	return c.events()[n-key.first:]

@@ -8,7 +8,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/enstest/enstest/ens"
+	"github.com/enstest/enstest/internal/protocol"
 )
 
 // MaxGenerated bounds one batch, which keeps its dates in this century.
@@ -25,7 +25,7 @@ type Feed struct {
 	segments [len(Types)][]segment
 	live     *run
 	runs     uint64
-	released int64
+	released [len(Types)]int64
 	ids      map[string]bool // of stored events
 }
 
@@ -33,31 +33,32 @@ type Feed struct {
 type segment struct {
 	first  int64
 	run    *run
-	stored []ens.Event
-}
-
-// Batch describes order events to generate. Claims and payments follow from them.
-type Batch struct {
-	Count int64
-	// Start defaults to now.
-	Start time.Time
-	// Spacing is the time between events. With none, all share Start as their date.
-	Spacing     time.Duration
-	AwkwardText bool
+	stored []protocol.Event
 }
 
 // New returns an empty feed whose generated events follow from the seed.
 func New(seed uint64, now func() time.Time) *Feed {
-	return &Feed{seed: seed, now: now, released: endless}
+	return &Feed{seed: seed, now: now, released: [...]int64{endless, endless, endless}}
 }
 
-// Generate appends a batch, which must not start before the last event.
-func (f *Feed) Generate(batch Batch) {
+// Generate appends orders, and the claims and payments that follow from some. They begin at start, which defaults to now
+// and must not be before the last event, and lie the spacing apart.
+func (f *Feed) Generate(batch protocol.Batch, start time.Time, spacing time.Duration) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	now := f.now()
 	defer f.interruptLive(now)()
-	f.appendRun(run{start: cmp.Or(batch.Start, now), spacing: batch.Spacing.Seconds(), count: batch.Count, awkward: batch.AwkwardText})
+	f.appendRun(run{Batch: batch, start: cmp.Or(start, now), spacing: spacing.Seconds()})
+}
+
+// GenerateOne is Generate for one type alone, so that a scenario can treat all types alike. Given the same batches, the
+// nth event of each type concerns the same item.
+func (f *Feed) GenerateOne(kind int, batch protocol.Batch, start time.Time, spacing time.Duration) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	first := f.length(kind, start)
+	r := &run{Batch: batch, key: mix(f.seed, uint64(len(f.segments[kind]))), start: start, spacing: spacing.Seconds(), first: first, dense: true}
+	f.segments[kind] = append(f.segments[kind], segment{first: first, run: r})
 }
 
 // SetRate makes orders arrive at this many events a second since the given time, which defaults to now.
@@ -67,7 +68,7 @@ func (f *Feed) SetRate(perSecond float64, since time.Time) {
 	now := f.now()
 	f.interruptLive(now)
 	if perSecond > 0 {
-		f.live = f.appendRun(run{start: cmp.Or(since, now), spacing: 1 / perSecond, count: endless})
+		f.live = f.appendRun(run{start: cmp.Or(since, now), spacing: 1 / perSecond, Batch: protocol.Batch{Count: endless}})
 	}
 }
 
@@ -77,8 +78,10 @@ func (f *Feed) interruptLive(now time.Time) (resume func()) {
 	if live == nil {
 		return func() {}
 	}
-	live.count, f.live = live.arrived(now), nil
-	return func() { f.live = f.appendRun(run{start: now, spacing: live.spacing, count: endless}) }
+	live.Count, f.live = live.arrived(now), nil
+	return func() {
+		f.live = f.appendRun(run{start: now, spacing: live.spacing, Batch: protocol.Batch{Count: endless}})
+	}
 }
 
 func (f *Feed) appendRun(r run) *run {
@@ -90,11 +93,11 @@ func (f *Feed) appendRun(r run) *run {
 	return &r
 }
 
-// Release shows only the first n order events, so that a scenario can let the rest arrive when it likes.
-func (f *Feed) Release(n int64) {
+// Release shows only the first n events of a type, so that a scenario can let the rest arrive when it likes.
+func (f *Feed) Release(kind int, n int64) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	f.released = n
+	f.released[kind] = n
 }
 
 func (f *Feed) length(kind int, now time.Time) int64 {
@@ -106,7 +109,7 @@ func (f *Feed) length(kind int, now time.Time) int64 {
 	if last.run == nil {
 		return last.first + int64(len(last.stored))
 	}
-	return last.first + last.run.arrived(now)/Types[kind].every
+	return last.first + last.run.arrived(now)/last.run.every(&Types[kind])
 }
 
 // End returns the position after the last event, and the one at which events began to arrive by the present rate.
@@ -117,10 +120,7 @@ func (f *Feed) End(kind int) (end, settled int64) {
 	if f.live != nil {
 		now = f.now()
 	}
-	end = f.length(kind, now)
-	if kind == Orders {
-		end = min(end, f.released)
-	}
+	end = min(f.length(kind, now), f.released[kind])
 	if f.live == nil {
 		return end, end
 	}
@@ -133,13 +133,13 @@ func (f *Feed) segmentAt(kind int, position int64) segment {
 }
 
 // Header returns the event at a position before the end. Its JSON may be missing.
-func (f *Feed) Header(kind int, position int64) ens.Event {
+func (f *Feed) Header(kind int, position int64) protocol.Event {
 	f.mu.RLock()
 	defer f.mu.RUnlock()
 	return f.header(kind, position)
 }
 
-func (f *Feed) header(kind int, position int64) ens.Event {
+func (f *Feed) header(kind int, position int64) protocol.Event {
 	s := f.segmentAt(kind, position)
 	if s.run == nil {
 		return s.stored[position-s.first]
@@ -153,12 +153,12 @@ func (f *Feed) Seek(kind int, date time.Time, end int64) int64 {
 }
 
 // Read returns the events in [from, to), which must lie before the end. The caller must not modify them.
-func (f *Feed) Read(kind int, from, to int64) []ens.Event {
+func (f *Feed) Read(kind int, from, to int64) []protocol.Event {
 	f.mu.RLock()
 	defer f.mu.RUnlock()
-	var events []ens.Event
+	var events []protocol.Event
 	for position := from; position < to; position = from + int64(len(events)) {
-		var piece []ens.Event
+		var piece []protocol.Event
 		if s := f.segmentAt(kind, position); s.run == nil {
 			piece = s.stored[position-s.first:]
 		} else {

@@ -10,6 +10,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"github.com/enstest/enstest/internal/protocol"
 	"github.com/enstest/enstest/internal/testkit"
 )
 
@@ -17,7 +18,7 @@ var start = time.Date(2027, 1, 1, 0, 0, 0, 0, time.UTC)
 
 func generated(seed uint64, count int64) *Feed {
 	f := New(seed, func() time.Time { return start.Add(time.Hour) })
-	f.Generate(Batch{Count: count, Start: start, Spacing: NaturalSpacing})
+	f.Generate(protocol.Batch{Count: count}, start, NaturalSpacing)
 	return f
 }
 

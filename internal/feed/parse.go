@@ -10,8 +10,8 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"github.com/enstest/enstest/ens"
-	"github.com/enstest/enstest/internal/text"
+	"github.com/enstest/enstest/internal/input"
+	"github.com/enstest/enstest/internal/protocol"
 )
 
 const (
@@ -21,8 +21,8 @@ const (
 
 // Parse reads users' events: JSON objects one after another, an array of them, or saved pages.
 // EventId, EventType and EventDate are optional. Errors name the line.
-func Parse(data []byte) ([]ens.Event, error) {
-	var events []ens.Event
+func Parse(data []byte) ([]protocol.Event, error) {
+	var events []protocol.Event
 	lineAt := func(offset int64) int { return 1 + bytes.Count(data[:min(int(offset), len(data))], []byte("\n")) }
 	decoder := json.NewDecoder(bytes.NewReader(data))
 	for {
@@ -60,38 +60,38 @@ func Parse(data []byte) ([]ens.Event, error) {
 // headerField returns the required field that the key spells, if any.
 func headerField(key string) string {
 	for _, field := range []string{"EventId", "EventType", "EventDate"} {
-		if text.SameName(key, field) {
+		if input.SameName(key, field) {
 			return field
 		}
 	}
 	return ""
 }
 
-func parseEvent(item gjson.Result) (ens.Event, error) {
+func parseEvent(item gjson.Result) (protocol.Event, error) {
 	switch {
 	case !item.IsObject():
-		return ens.Event{}, errors.New("an event must be a JSON object")
+		return protocol.Event{}, errors.New("an event must be a JSON object")
 	case len(item.Raw) > maxEventBytes:
-		return ens.Event{}, fmt.Errorf("an event is larger than the limit of %d KiB", maxEventBytes>>10)
-	case text.DeeperThan(item, maxEventDepth):
-		return ens.Event{}, fmt.Errorf("an event is nested more than %d deep", maxEventDepth)
+		return protocol.Event{}, fmt.Errorf("an event is larger than the limit of %d KiB", maxEventBytes>>10)
+	case input.DeeperThan(item, maxEventDepth):
+		return protocol.Event{}, fmt.Errorf("an event is nested more than %d deep", maxEventDepth)
 	}
 	var line bytes.Buffer
 	err := json.Compact(&line, []byte(item.Raw))
-	event := ens.Event{JSON: line.Bytes()}
+	event := protocol.Event{JSON: line.Bytes()}
 	for key, value := range item.ForEach {
 		field, spelled := headerField(key.Str), strings.TrimSpace(value.String())
 		switch {
 		case field == "" || spelled == "":
 		case value.Type == gjson.JSON || strings.ContainsAny(spelled, "\r\n"):
-			return ens.Event{}, fmt.Errorf("%s must be one line of text", field)
+			return protocol.Event{}, fmt.Errorf("%s must be one line of text", field)
 		case field == "EventId":
 			event.ID = spelled
 		case field == "EventType":
 			event.Type = strings.ToLower(spelled)
 		default:
-			if event.Date, err = text.Date(spelled); err != nil {
-				return ens.Event{}, fmt.Errorf("EventDate: %w", err)
+			if event.Date, err = input.Date(spelled); err != nil {
+				return protocol.Event{}, fmt.Errorf("EventDate: %w", err)
 			}
 		}
 	}

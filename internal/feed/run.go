@@ -9,17 +9,18 @@ import (
 	"math"
 	"time"
 
-	"github.com/enstest/enstest/ens"
 	"github.com/enstest/enstest/fixtures"
+	"github.com/enstest/enstest/internal/protocol"
 )
 
 // A run is a stretch of generated orders. Each event in it is a pure function of the run and an index.
 type run struct {
-	key     uint64
-	start   time.Time
-	spacing float64 // seconds from one event to the next
-	count   int64   // endless while the run is live
-	awkward bool
+	protocol.Batch // its Count is endless while the run is live
+	key            uint64
+	start          time.Time
+	spacing        float64 // seconds from one event to the next
+	first          int64   // the position of a dense run
+	dense          bool    // every order event yields one of each type
 }
 
 const (
@@ -44,7 +45,14 @@ func SeedFor(seed uint64, name string) uint64 {
 }
 
 func (r run) opensOrder(index int64) bool {
-	return index%maxItems == 0 || mix(^r.key, uint64(index))%3 != 0
+	return index%maxItems == 0 || mix(^r.key, uint64(index))%3 != 0 && (!r.MultiItem || index%2 == 0)
+}
+
+func (r run) every(kind *Type) int64 {
+	if r.dense {
+		return 1
+	}
+	return kind.every
 }
 
 func (r run) orderStart(index int64) int64 {
@@ -56,7 +64,7 @@ func (r run) orderStart(index int64) int64 {
 
 // date is that of the order's last item: an order's events arrive together.
 func (r run) date(index int64) time.Time {
-	for index+1 < r.count && !r.opensOrder(index+1) {
+	for index+1 < r.Count && !r.opensOrder(index+1) {
 		index++
 	}
 	elapsed := float64(index+1)*r.spacing + float64(r.start.Nanosecond())/1e9
@@ -65,8 +73,8 @@ func (r run) date(index int64) time.Time {
 
 // arrived is how many events the run holds at the given time.
 func (r run) arrived(now time.Time) int64 {
-	if r.count != endless {
-		return r.count
+	if r.Count != endless {
+		return r.Count
 	}
 	return r.orderStart(int64(max(now.Sub(r.start).Seconds(), 0) / r.spacing))
 }
@@ -74,28 +82,28 @@ func (r run) arrived(now time.Time) int64 {
 var idEncoding = base32.NewEncoding("0123456789ABCDEFGHJKMNPQRSTVWXYZ").WithPadding(base32.NoPadding)
 
 // header returns the nth event of a type without its JSON, which costs far more.
-func (r run) header(kind *Type, n int64) ens.Event {
+func (r run) header(kind *Type, n int64) protocol.Event {
 	var id [15]byte
 	unique := mix(r.key+uint64(kind.every), uint64(n))
 	binary.BigEndian.PutUint64(id[7:], mix(r.key, unique))
 	binary.BigEndian.PutUint64(id[:], unique)
 	// The leading letter keeps spreadsheets and loose parsers from taking an id for a number.
-	return ens.Event{ID: "E" + idEncoding.EncodeToString(id[:]), Type: kind.EventType, Date: r.date((n+1)*kind.every - 1)}
+	return protocol.Event{ID: "E" + idEncoding.EncodeToString(id[:]), Type: kind.EventType, Date: r.date((n+1)*r.every(kind) - 1)}
 }
 
 // events returns the events of a type in [from, to).
-func (r run) events(kind *Type, from, to int64) []ens.Event {
-	events := make([]ens.Event, 0, to-from)
+func (r run) events(kind *Type, from, to int64) []protocol.Event {
+	events := make([]protocol.Event, 0, to-from)
 	var order fixtures.Order
 	orderStart := int64(-1)
 	for n := from; n < to; n++ {
-		index := n * kind.every
+		index := n * r.every(kind)
 		if start := r.orderStart(index); start != orderStart {
 			order, orderStart = fixtures.NewOrder(mix(r.key, uint64(start))), start
 		}
 		seed := mix(r.key, uint64(index))
-		item := order.WithItem(seed)
-		if r.awkward {
+		item := order.WithItem(seed, int(r.first+index))
+		if r.AwkwardText {
 			item = item.WithAwkwardText(int(index))
 		}
 		event := r.header(kind, n)
@@ -105,7 +113,7 @@ func (r run) events(kind *Type, from, to int64) []ens.Event {
 	return events
 }
 
-func encode(event ens.Event, payloadName string, payload any) []byte {
+func encode(event protocol.Event, payloadName string, payload any) []byte {
 	head := make([]byte, 0, 640)
 	head = append(append(head, `{"EventId":"`...), event.ID...)
 	head = append(append(head, `","EventType":"`...), event.Type...)

@@ -8,14 +8,14 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"github.com/enstest/enstest/ens"
+	"github.com/enstest/enstest/internal/protocol"
 )
 
 const maxStored = 1_000_000
 
 // Store appends users' own events, or none of them if one is wrong. An event with no ID gets one, and one with no Date
 // is dated now; their JSON then gains the field.
-func (f *Feed) Store(events []ens.Event) ([]ens.Event, error) {
+func (f *Feed) Store(events []protocol.Event) ([]protocol.Event, error) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	if len(f.ids)+len(events) > maxStored {
@@ -28,13 +28,13 @@ func (f *Feed) Store(events []ens.Event) ([]ens.Event, error) {
 			latest[kind] = f.header(kind, end-1).Date
 		}
 	}
-	var byType [len(Types)][]ens.Event
-	completed := make([]ens.Event, len(events))
+	var byType [len(Types)][]protocol.Event
+	completed := make([]protocol.Event, len(events))
 	ids := make(map[string]bool, len(events))
 	for i, event := range events {
-		kind, known := TypeIndex(cmp.Or(event.Type, ens.OrderEvents))
-		if !known {
-			return nil, fmt.Errorf("EventType %q is not ssn, claim or payment", event.Type)
+		kind, err := ParseType(event.Type)
+		if err != nil {
+			return nil, err
 		}
 		event.Type = Types[kind].EventType
 		event.Date = cmp.Or(event.Date, now).Truncate(time.Second).UTC()
@@ -65,15 +65,13 @@ func (f *Feed) Store(events []ens.Event) ([]ens.Event, error) {
 	return completed, nil
 }
 
-// Of returns a feed of exactly these order events, unchecked and unchanged.
-func Of(events []ens.Event) *Feed {
-	f := New(0, time.Now)
-	f.segments[Orders] = []segment{{stored: events}}
-	return f
+// Hold makes exactly these a type's events, unchecked and unchanged. None shows until it is released.
+func (f *Feed) Hold(kind int, events []protocol.Event) {
+	f.segments[kind], f.released[kind] = []segment{{stored: events}}, 0
 }
 
 // withHeader returns the event's JSON with the three required fields first, as the WSDL orders them.
-func withHeader(event ens.Event) []byte {
+func withHeader(event protocol.Event) []byte {
 	line := gjson.AppendJSONString([]byte(`{"EventId":`), event.ID)
 	line = fmt.Appendf(line, `,"EventType":"%s","EventDate":"%s"`, event.Type, event.Date.Format(time.RFC3339))
 	for key, value := range gjson.ParseBytes(event.JSON).ForEach {

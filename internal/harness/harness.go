@@ -4,13 +4,16 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
+	"slices"
+	"sync"
 	"time"
 
-	"github.com/enstest/enstest/internal/history"
-	"github.com/enstest/enstest/internal/judge"
+	"github.com/enstest/enstest/internal/binding/soap"
+	"github.com/enstest/enstest/internal/feed"
+	"github.com/enstest/enstest/internal/judge/ledger"
 	"github.com/enstest/enstest/internal/launcher"
-	"github.com/enstest/enstest/internal/soap"
-	"github.com/enstest/enstest/internal/stored"
+	"github.com/enstest/enstest/internal/protocol"
 	"github.com/enstest/enstest/internal/tap"
 )
 
@@ -18,91 +21,155 @@ import (
 type Config struct {
 	Client launcher.Client
 	// Source, if set, is a real endpoint. Nothing that the client printed or stored is then reported.
-	Source      Source
+	Source Source
+	// EventTypes and Accounts name the streams that are due: by default, the orders of one account.
+	EventTypes []string
+	Accounts   int
+	// AtLeastOnce and LookBack are as in [protocol.Terms].
 	AtLeastOnce bool
+	LookBack    time.Duration
 	// Key is the field that identifies an event in the store.
 	Key       string
 	Namespace string
 
 	// PollInterval and Timeout are the hints given to the client.
 	PollInterval, Timeout time.Duration
-	// Settle is how long a client may make no progress. By default it adapts to the pauses seen.
+	// Pace is nil until it has been measured or given.
+	Pace *Pace
+	// Settle is how long a client may make no progress. By default it follows from the pace.
 	Settle       time.Duration
 	StartTimeout time.Duration
 	HangLimit    time.Duration
 	// RestartEvery, if set, starts a client that exits on this schedule, whatever waits are outstanding.
 	RestartEvery time.Duration
-	VirtualTime  bool
+	// Bubble, if set, runs each scenario in virtual time, with a context of its own.
+	Bubble func(run func(context.Context))
+	// Turn, if set, is held while a scenario runs.
+	Turn *sync.Mutex
+	// Workers may be shared with other configurations.
+	Workers *Workers
 }
 
-// Defaults that the manual states.
+// Defaults and limits that the manual states.
 const (
 	DefaultPollInterval = 25 * time.Millisecond
 	DefaultTimeout      = time.Second
 	DefaultLimit        = tap.DefaultHangLimit
+	// DefaultBackOff keeps a client that never pauses from flooding a scenario that is about something else.
+	DefaultBackOff = 5 * time.Millisecond
+	maxAccounts    = 50
 )
 
-// Harness runs scenarios, at once if need be, and learns the client's pace from them.
-type Harness struct {
-	Config
-	private bool
-	pace    pace
-}
-
-// New fills in the defaults.
-func New(c Config) *Harness {
-	private := c.Source != nil
-	if !private {
-		c.Source = generator{}
+// Complete checks the configuration and fills in its defaults.
+func (c Config) Complete() (Config, error) {
+	var types []string
+	for _, name := range c.EventTypes {
+		kind, err := feed.ParseType(name)
+		if err != nil {
+			return c, err
+		}
+		if name = feed.Types[kind].EventType; !slices.Contains(types, name) {
+			types = append(types, name)
+		}
 	}
-	c.Key, c.Namespace = cmp.Or(c.Key, stored.EventID), cmp.Or(c.Namespace, soap.DefaultNamespace)
+	c.EventTypes, c.Accounts, c.Workers = types, cmp.Or(c.Accounts, 1), cmp.Or(c.Workers, new(Workers))
+	c.Key, c.Namespace = cmp.Or(c.Key, ledger.EventID), cmp.Or(c.Namespace, soap.DefaultNamespace)
 	c.PollInterval, c.Timeout = cmp.Or(c.PollInterval, DefaultPollInterval), cmp.Or(c.Timeout, DefaultTimeout)
 	c.StartTimeout, c.HangLimit = cmp.Or(c.StartTimeout, DefaultLimit), cmp.Or(c.HangLimit, DefaultLimit)
-	return &Harness{Config: c, private: private}
+	switch {
+	case c.Accounts < 1 || c.Accounts > maxAccounts:
+		return c, fmt.Errorf("the count of accounts must be from 1 to %d", maxAccounts)
+	case c.Source != nil && !slices.Equal(c.named(), []protocol.Stream{protocol.Orders}):
+		return c, errors.New("a real endpoint supplies the orders of one account, so no other stream can be named with it")
+	}
+	return c, nil
 }
 
-// Outcome is what a scenario showed. With no findings, no Doubt and no Skip, the client passed.
+// streams returns those of every account that have one of the types.
+func (c Config) streams(types ...string) (streams []protocol.Stream) {
+	for account := range c.Accounts {
+		for _, eventType := range types {
+			streams = append(streams, protocol.Stream{Account: c.number(account), EventType: eventType})
+		}
+	}
+	return streams
+}
+
+func (c Config) number(account int) int { return account + min(c.Accounts-1, 1) }
+
+func (c Config) named() []protocol.Stream {
+	if len(c.EventTypes) == 0 {
+		return c.streams(protocol.OrderEvents)
+	}
+	return c.streams(c.EventTypes...)
+}
+
+// Outcome is what happened in a scenario.
 type Outcome struct {
-	Findings []judge.Finding
-	// Doubt is why the scenario proves nothing. Fatal means that no other scenario would either.
-	Doubt string
-	Fatal bool
-	// Skip is why the scenario does not apply.
-	Skip    string
-	Tested  judge.Tested
-	History *history.History
-	Output  []string
+	History protocol.History
+	// Output is the end of the client's standard error, or of a failed command's.
+	Output []string
+	Pace   Pace
 }
 
-// Run plays the plan. No two runs at once may have the same worker.
-func (h *Harness) Run(ctx context.Context, plan Plan, worker int) Outcome {
-	ctx, cancel := context.WithCancelCause(ctx)
-	defer cancel(nil)
-	stage, err := h.newStage(ctx, plan, cancel)
-	if lacking, ok := errors.AsType[Lacking](err); ok {
-		return Outcome{Skip: string(lacking)}
+// Workers numbers the scenarios that run at once, from 0.
+type Workers struct{ busy sync.Map }
+
+func (w *Workers) take() int {
+	for worker := 0; ; worker++ {
+		if _, busy := w.busy.LoadOrStore(worker, true); !busy {
+			return worker
+		}
+	}
+}
+
+// Run plays the plan with a complete configuration.
+func (c Config) Run(ctx context.Context, plan Plan) (outcome Outcome) {
+	if c.Turn != nil {
+		c.Turn.Lock()
+		defer c.Turn.Unlock()
+	}
+	worker := c.Workers.take()
+	defer c.Workers.busy.Delete(worker)
+	if c.Bubble == nil {
+		return c.play(ctx, plan, worker)
+	}
+	c.Bubble(func(ctx context.Context) { outcome = c.play(ctx, plan, worker) })
+	return outcome
+}
+
+func (c Config) play(ctx context.Context, plan Plan, worker int) Outcome {
+	ctx, abort := context.WithCancelCause(ctx)
+	defer abort(nil)
+	var outcome Outcome
+	service, err := newService(ctx, c, plan, abort)
+	var session launcher.Session
+	if err == nil {
+		session, err = c.Client.Open(ctx, service.env(worker), service)
+	}
+	if err == nil {
+		s := &supervisor{service: service, session: session, limits: c.limits(plan.Contract)}
+		outcome, err = s.run(ctx)
+		if closing := session.Close(); closing != nil && outcome.History.Facts.StoreError == "" {
+			outcome.History.Facts.StoreError = "could not clean up: " + closing.Error()
+		}
+	}
+	if lacking, ok := errors.AsType[protocol.Lacking](err); ok {
+		outcome.History.Facts.Lacking = string(lacking)
+	} else if _, ok := errors.AsType[mistake](err); ok {
+		outcome.History.Facts.Mistake = err.Error()
 	} else if err != nil {
-		return h.unjudged(err, stage == nil)
+		outcome.History.Facts.Failure, outcome.Output = err.Error(), commandOutput(err, outcome.Output)
 	}
-	session, err := h.Client.Open(ctx, stage.env(worker), stage)
-	if err != nil {
-		return h.unjudged(err, true)
-	}
-	d := &driver{stage: stage, session: session}
-	outcome := d.conclude(ctx, d.drive(ctx))
-	if !h.private && outcome.Output == nil {
-		outcome.Output = session.Output()
-	}
-	if err := session.Close(); err != nil && outcome.Doubt == "" {
-		outcome.Doubt = "could not clean up: " + err.Error()
+	if c.Source != nil {
+		outcome.Output = nil
 	}
 	return outcome
 }
 
-func (h *Harness) unjudged(err error, fatal bool) Outcome {
-	outcome := Outcome{Doubt: err.Error(), Fatal: fatal}
-	if shell, ok := errors.AsType[*launcher.ShellError](err); ok && !h.private {
-		outcome.Output = shell.Output
+func commandOutput(err error, otherwise []string) []string {
+	if shell, ok := errors.AsType[*launcher.ShellError](err); ok {
+		return shell.Output
 	}
-	return outcome
+	return otherwise
 }

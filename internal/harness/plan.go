@@ -1,95 +1,91 @@
-// Package harness runs one planned scenario on a client and has it judged.
+// Package harness runs one planned scenario on a client, and reports the facts for the judge.
 package harness
 
 import (
+	"fmt"
 	"slices"
 
-	"github.com/enstest/enstest/ens"
-	"github.com/enstest/enstest/internal/fault"
-	"github.com/enstest/enstest/internal/mock"
+	"github.com/enstest/enstest/internal/account"
+	"github.com/enstest/enstest/internal/protocol"
+	"github.com/enstest/enstest/internal/tap"
 )
 
-// Plan is a scenario as data.
+// Plan is a scenario as data. Each stream that the client reads gets the whole of it, and counts its own calls.
 type Plan struct {
 	Seed uint64
+	// Contract marks the scenario that measures the client's pace.
+	Contract bool
+	// SeveralStreams marks one that needs more than one stream to be named.
+	SeveralStreams bool
 	// Older is how many events lie before the start date.
-	Older   int
-	Backlog []Batch
+	Older   int64
+	Backlog []protocol.Batch
 	// FullPages adds that many pages to the backlog, of whatever size the client asks for.
-	FullPages int
+	FullPages int64
 	// OneTimestamp gives the backlog and all arrivals the same date.
 	OneTimestamp bool
-	Tuning       mock.Tuning
-	Faults       []fault.Planned
+	Tuning       account.Tuning
+	Faults       []Fault
 	// KillsAtChange and KillsAtMoment are how many times the client is killed in each of the two sampling ways.
 	KillsAtChange, KillsAtMoment int
 }
 
-// Batch is a number of events with something in common.
-type Batch struct {
-	Count int
-	Trait Trait
+// Fault is a fault, and the streams that it strikes.
+type Fault struct {
+	tap.Planned
+	On Target
 }
 
-// Trait is what a scenario needs of its events.
-type Trait string
+// Target picks among the streams that are named.
+type Target string
 
-// The traits. Each begins at a new date, except Any, which just follows on.
+// The targets. A kill ends the whole process, so EveryStream means the first for it.
 const (
-	Any           Trait = "any"
-	NewDate       Trait = "new-date"
-	SameTimestamp Trait = "same-timestamp"
-	AwkwardText   Trait = "awkward-text"
-	MultiItem     Trait = "multi-item"
+	EveryStream Target = ""
+	FirstStream Target = "first"
+	LastStream  Target = "last"
 )
 
-// While kills remain, the feed is kept this far ahead of the client, so that there is always a page to be killed in.
-const eventsPerKill = 6
+func (f Fault) streams(all, named []protocol.Stream) []protocol.Stream {
+	switch {
+	case f.On == LastStream:
+		return named[len(named)-1:]
+	case f.On == FirstStream || f.Kind == protocol.KillAwaitingReply || f.Kind == protocol.KillAtChange:
+		return named[:1]
+	}
+	return all
+}
 
-func (p Plan) arrivals() (count int) {
+func (p Plan) faults(kind string) (count, events int) {
 	for _, f := range p.Faults {
-		if f.Kind == fault.Arrive {
-			count += f.Count * max(f.Times, 1)
+		if f.Kind == kind {
+			count, events = count+1, events+f.Count*max(f.Times, 1)
 		}
 	}
-	return count
+	return count, events
 }
 
-func (p Plan) spare() int { return eventsPerKill * (p.KillsAtChange + p.KillsAtMoment) }
-
-// layout lists every event that the scenario may show, in order. The one at Older gives the start date.
-func (p Plan) layout() []Batch {
-	later := p.FullPages*ens.MaxEventsPerPage + p.arrivals() + p.spare()
-	batches := append(slices.Clone(p.Backlog), Batch{later, Any})
-	if p.OneTimestamp {
-		batches = []Batch{{Total(p.Backlog) + later, SameTimestamp}}
+// CheckSize keeps a scenario small enough to hold whole in memory.
+func (p Plan) CheckSize() error {
+	const maxEvents, maxKills = 100_000, 1000
+	switch {
+	case max(p.KillsAtChange, p.KillsAtMoment) > maxKills:
+		return fmt.Errorf("a scenario can have at most %d kills", maxKills)
+	case protocol.Total(p.layout()) > maxEvents:
+		return fmt.Errorf("a scenario can have at most %d events", maxEvents)
 	}
-	layout := []Batch{{p.Older, NewDate}, {0, NewDate}}
-	for _, batch := range batches {
-		if last := &layout[len(layout)-1]; batch.Trait == Any && last.Trait != SameTimestamp && last.Trait != AwkwardText {
-			last.Count += batch.Count
-		} else {
-			layout = append(layout, batch)
-		}
-	}
-	layout = slices.DeleteFunc(layout, func(b Batch) bool { return b.Count == 0 })
-	if Total(p.Backlog)+later == 0 {
-		layout = append(layout, Batch{1, NewDate})
-	}
-	return layout
+	return nil
 }
 
-// Events is the most events that the plan can show.
-func (p Plan) Events() int { return Total(p.layout()) }
-
-// Total is how many events the batches have.
-func Total(batches []Batch) (count int) {
-	for _, batch := range batches {
-		count += batch.Count
+// layout lists the events that a real endpoint must have. The first batch lies before the start date.
+func (p Plan) layout() []protocol.Batch {
+	_, arrivals := p.faults(tap.Arrive)
+	_, late := p.faults(tap.ArriveLate)
+	const triesPerKill = 3
+	later := protocol.Batch{Count: p.FullPages*protocol.MaxEventsPerPage + int64(arrivals+late+triesPerKill*eventsPerKill*(p.KillsAtChange+p.KillsAtMoment))}
+	due := slices.DeleteFunc(append(slices.Clone(p.Backlog), later), func(b protocol.Batch) bool { return b.Count == 0 })
+	if p.OneTimestamp || len(due) == 0 {
+		due = []protocol.Batch{{Count: max(protocol.Total(due), 1), SameTimestamp: true}}
 	}
-	return count
-}
-
-func (p Plan) killsAtChange() bool {
-	return p.KillsAtChange > 0 || slices.ContainsFunc(p.Faults, func(f fault.Planned) bool { return f.Kind == fault.KillAtChange })
+	return append([]protocol.Batch{{Count: p.Older}}, due...)
 }

@@ -2,80 +2,95 @@ package harness
 
 import (
 	"context"
+	"errors"
+	"slices"
 	"time"
 
-	"github.com/enstest/enstest/internal/feed"
-	"github.com/enstest/enstest/internal/stored"
+	"github.com/enstest/enstest/internal/judge"
+	"github.com/enstest/enstest/internal/judge/ledger"
+	"github.com/enstest/enstest/internal/launcher"
+	"github.com/enstest/enstest/internal/protocol"
+	"github.com/enstest/enstest/internal/tap"
 )
 
-// storeWatch looks at the store while the client runs, to tell when to stop it. The verdict rests on the last look,
-// which is taken after the client has gone.
+// storeWatch is what the last read of the store showed. Reads while the client runs only tell when to stop it. The
+// verdict rests on the last, which is taken after the client has gone.
 type storeWatch struct {
-	lines []stored.Line
-	err   error
-	count int64 // of due events stored
-	final bool  // the client was gone for good at the last look
+	storeState
+	ledger   protocol.Ledger
+	holdings map[protocol.Stream]judge.Holding
+	ifEmpty  string
+	err      error
+	// unreachable means that the read itself failed, as it may on a lock or a table not yet made.
+	unreachable bool
 
-	complete   bool
-	completeAt int   // calls made by then
-	completeTo int64 // events released by then
-
-	readyAt  time.Time
-	next     time.Time
-	interval time.Duration
+	most        int64                   // events due that any read has shown
+	callsAtGain map[protocol.Stream]int // when one first did
+	lackedAt    time.Duration           // when the last read that lacked something began
+	interval    time.Duration
 }
 
-func (w *storeWatch) forget() { w.complete, w.readyAt = false, time.Time{} }
-
-// poll reads the store only when that could matter, since each read may start a process.
-func (w *storeWatch) poll(ctx context.Context, d *driver, now sight, ready bool) {
-	if now.released != w.completeTo || !ready && now.owed == "" {
-		w.complete = false
-	}
-	if !ready {
-		w.readyAt = time.Time{}
-	} else if w.readyAt.IsZero() {
-		// Calls count towards being done only from here, so that the last fault has had its effect.
-		w.readyAt, w.next, w.interval, w.completeAt = time.Now(), time.Time{}, 0, now.calls
-	}
-	if w.complete || time.Now().Before(w.next) || !ready && time.Since(now.moved) < d.settle()/8 {
-		return
-	}
-	if w.read(ctx, d); w.complete && ready && d.process != nil {
-		d.pace.learn(time.Since(w.readyAt) / 2)
-	}
-	w.interval = min(2*w.interval+d.PollInterval/2, d.settle()/4)
-	w.next = time.Now().Add(w.interval)
+func (w *storeWatch) describe(stream *streamState, named bool) {
+	held, listed := w.holdings[stream.id]
+	stream.due, stream.callsSinceGain = named || held.Judged, stream.Calls-w.callsAtGain[stream.id]
+	stream.lacking = stream.due && (!listed || w.err != nil || held.Lacking > 0)
+	stream.behind = stream.lacking && stream.Opened && (w.unreachable || w.err == nil && held.Behind)
 }
 
-// read reports whether the store has gained events that are due. A read that fails may have raced with the client.
-func (w *storeWatch) read(ctx context.Context, d *driver) (moved bool) {
-	due := d.due()
-	var content []byte
-	w.lines = nil
-	if content, w.err = d.session.Stored(ctx); w.err == nil {
-		w.lines, w.err = stored.Parse(content, d.Key)
+func (s *supervisor) readStore(ctx context.Context, last bool) {
+	w := &s.store
+	w.readAt = s.clock.Waited()
+	store, err := s.session.Stored(ctx)
+	w.ifEmpty, w.unreachable, w.hung = store.IfEmpty, err != nil, errors.Is(err, launcher.ErrHung)
+	var seen *judge.Judge
+	s.tap.With(func(state *tap.State) { seen = state.Judge.Copy() })
+	reader := ledger.Reader{
+		Streams: s.offered(seen, last), Key: s.Key, Printed: store.Printed, Private: s.Source != nil,
+		Dated: s.AtLeastOnce, Began: s.began.Add(-time.Second),
 	}
-	keys := make(map[string]bool, len(w.lines))
-	for _, line := range w.lines {
-		keys[line.Key] = true
+	read := reader.Count
+	if last {
+		read = reader.Read
 	}
-	var count int64
-	for _, event := range d.feed.Read(feed.Orders, due.From, due.To) {
-		if keys[stored.KeyOf(event, d.Key)] {
-			count++
+	if w.ledger, w.err = read(store.Lines); err != nil {
+		w.err = err
+	}
+	var stored int64
+	holdings, calls := map[protocol.Stream]judge.Holding{}, map[protocol.Stream]int{}
+	for _, held := range seen.Holdings(w.ledger) {
+		holdings[held.Stream], calls[held.Stream], stored = held, seen.Progress(held.Stream).Calls, stored+held.Stored
+		if held.Lacking > 0 {
+			w.lackedAt = w.readAt
 		}
 	}
-	moved, w.count = count > w.count, max(count, w.count)
-	wasComplete := w.complete
-	w.complete, w.completeTo = count == due.To-due.From, due.To
-	d.withProgress(func(p *progress) {
-		if moved {
-			p.move(time.Now())
+	// Each read may start a process, so they thin out while nothing changes.
+	w.holdings, w.interval = holdings, min(2*w.interval+s.PollInterval/2, s.limits.settle/readsToSettle, longestReadGap*s.PollInterval)
+	if stored > w.most {
+		w.most, w.gainedAt, w.callsAtGain, w.interval = stored, s.clock.Waited(), calls, s.PollInterval/2
+	}
+	w.nextRead = s.clock.Waited() + w.interval
+}
+
+// offered returns the streams that are named or have been called for, with what each is due.
+func (s *supervisor) offered(seen *judge.Judge, last bool) (streams []ledger.Stream) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for _, id := range s.all {
+		progress, o, named := seen.Progress(id), s.offers[id], slices.Contains(s.terms.Streams, id)
+		if last && named {
+			o.open(s.plan, s.began, protocol.DefaultEventsPerPage)
 		}
-		if !wasComplete {
-			w.completeAt = p.calls
+		if !o.opened {
+			continue
 		}
-	})
-	return moved
+		stream := ledger.Stream{Stream: id, Feed: o.events, Sent: progress.Sent, Due: protocol.Range{From: s.plan.Older, To: o.end}}
+		if progress.Opened && (progress.ByCount || !named) {
+			stream.Due.From = progress.Start
+		}
+		if s.Accounts > 1 {
+			stream.Token = s.tokens[id.Account-1]
+		}
+		streams = append(streams, stream)
+	}
+	return streams
 }

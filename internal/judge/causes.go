@@ -3,48 +3,65 @@ package judge
 import (
 	"slices"
 
-	"github.com/enstest/enstest/internal/history"
+	"github.com/enstest/enstest/internal/protocol"
 )
 
 const recovery = "After a dead cookie, call GetEvents with the EventDate of the last stored event (or the first StartDate), " +
 	"and drop the EventIds that are stored already."
 
+// streamCalls are one stream's calls, and the starts and ends of processes between them.
+type streamCalls []protocol.Entry
+
+func callsOf(entries []protocol.Entry, id protocol.Stream) streamCalls {
+	return slices.DeleteFunc(slices.Clone(entries), func(e protocol.Entry) bool { return e.Kind == protocol.Noted || e.EventType != "" && e.Stream != id })
+}
+
+func (c streamCalls) trace(event listed, sent protocol.Ranges) Trace {
+	trace := Trace{ID: event.id, Number: event.position + 1, Unsent: !sent.Has(event.position)}
+	for i := range c {
+		if c[i].Page().Has(event.position) && len(trace.Pages) < maxTracePages {
+			trace.Pages = append(trace.Pages, c[i].Seq)
+		}
+	}
+	return trace
+}
+
 // explainMissed returns the entry at which the first missed event was lost, and the likely cause.
-func (d delivery) explainMissed(missed []Trace) (seq int, cause string) {
-	if len(missed) == 0 || len(d.entries) == 0 {
-		return 0, "The client did not read the whole feed."
+func (c streamCalls) explainMissed(missed []Trace) (seq int, cause string) {
+	if len(missed) == 0 || !slices.ContainsFunc(c, func(e protocol.Entry) bool { return e.Paging() }) {
+		return 0, "The client does not read this stream. It must read each type in ENS_EVENT_TYPES with each token in ENS_TOKENS."
 	}
 	position := missed[0].Number - 1
 	// The loss is at the first page that starts beyond the event, or failing that at the end.
-	passed := slices.IndexFunc(d.entries, func(e history.Entry) bool { return e.HasPage() && e.From > position })
+	passed := slices.IndexFunc(c, func(e protocol.Entry) bool { return e.HasPage() && e.From > position })
 	if passed < 0 {
-		passed = len(d.entries)
+		passed = len(c)
 	}
 	carrier := passed - 1
-	for carrier >= 0 && (!d.entries[carrier].Page().Has(position) || d.entries[carrier].Lost) {
+	for carrier >= 0 && (!c[carrier].Page().Has(position) || c[carrier].Lost) {
 		carrier--
 	}
 	switch {
 	case carrier >= 0:
-		return d.entries[carrier].Seq, d.whyNotStored(carrier, position, missed)
-	case passed == len(d.entries):
-		return d.lastCall(), "The client never fetched these events. Follow the cookie until MorePagesAvailable is false, " +
+		return c[carrier].Seq, c.whyNotStored(carrier, position, missed)
+	case passed == len(c):
+		return c.lastCall(), "The client never fetched these events. Follow the cookie until MorePagesAvailable is false, " +
 			"even past short and empty pages, and keep it afterwards: it leads to later events."
-	case d.entries[passed].Operation == history.GetMore:
-		return d.entries[passed].Seq, "The client took the cookie from a reply that did not arrive whole. Treat such a reply as an error, and send the same request again."
-	case d.disruptionBefore(passed).Code.DeadCookie():
-		return d.entries[passed].Seq, "The client reopened the read too late. " + recovery +
-			" Do not use the clock or add a second: many events share a date."
+	case c[passed].Operation == protocol.GetMore:
+		return c[passed].Seq, "The client took the cookie from a reply that did not arrive whole. Treat such a reply as an error, and send the same request again."
+	case c.disruptionBefore(passed).Code.DeadCookie():
+		return c[passed].Seq, "The client reopened the read too late. " + recovery +
+			" Do not add a second: many events share a date. The clock is safe only at the feed's end, less two minutes (A12)."
 	default:
-		return d.entries[passed].Seq, "The client gave up its cookie and opened a read beyond these events. " +
-			"Keep following the cookie through short and empty pages, errors and restarts."
+		return c[passed].Seq, "The client gave up its cookie and opened a read beyond these events. " +
+			"Keep following the cookie through short and empty pages, errors and restarts. An event can show two minutes after its date (A12)."
 	}
 }
 
-func (d delivery) whyNotStored(carrier int, position int64, missed []Trace) string {
-	page := d.entries[carrier]
-	later := d.entries[carrier+1:]
-	next := slices.IndexFunc(later, func(e history.Entry) bool { return !e.Lost && e.Kind != history.Note })
+func (c streamCalls) whyNotStored(carrier int, position int64, missed []Trace) string {
+	page := c[carrier]
+	later := c[carrier+1:]
+	next := slices.IndexFunc(later, func(e protocol.Entry) bool { return !e.Lost })
 	inPage := 0
 	for _, trace := range missed {
 		if page.Page().Has(trace.Number - 1) {
@@ -52,10 +69,10 @@ func (d delivery) whyNotStored(carrier int, position int64, missed []Trace) stri
 		}
 	}
 	switch {
-	case next >= 0 && later[next].Kind == history.Kill:
+	case next >= 0 && later[next].Kind == protocol.Killed:
 		return "The client was killed while handling this page, and its cookie was saved before its events. " +
 			"Save both in one transaction, or the events first and drop repeats by EventId."
-	case page.Operation == history.GetEvents && d.disruptionBefore(carrier).Code.DeadCookie():
+	case page.Operation == protocol.GetEvents && c.disruptionBefore(carrier).Code.DeadCookie():
 		return "The client dropped new events along with the repeats. " + recovery + " Compare EventIds, not dates."
 	case position > page.From || inPage < min(page.Count, maxTraced):
 		return "The client stored only part of this page. Store every event however large the page is, " +
@@ -69,27 +86,27 @@ func (d delivery) whyNotStored(carrier int, position int64, missed []Trace) stri
 }
 
 // explainDuplicate returns the entry that carried the event for the second time, and the likely cause.
-func (d delivery) explainDuplicate(trace Trace) (seq int, cause string) {
+func (c streamCalls) explainDuplicate(trace Trace) (seq int, cause string) {
 	var carriers []int
-	for i := range d.entries {
-		if slices.Contains(trace.Pages, d.entries[i].Seq) {
+	for i := range c {
+		if slices.Contains(trace.Pages, c[i].Seq) {
 			carriers = append(carriers, i)
 		}
 	}
-	if whole := slices.DeleteFunc(slices.Clone(carriers), func(i int) bool { return d.entries[i].Lost }); len(whole) > 1 {
+	if whole := slices.DeleteFunc(slices.Clone(carriers), func(i int) bool { return c[i].Lost }); len(whole) > 1 {
 		carriers = whole
 	}
 	if len(carriers) < 2 {
 		return slices.Concat(trace.Pages, []int{0})[0], "The client stored the same page twice. Give EventId a unique constraint, or drop repeats by it."
 	}
-	seq = d.entries[carriers[1]].Seq
-	switch disruption := d.disruptionBefore(carriers[1]); {
+	seq = c[carriers[1]].Seq
+	switch disruption := c.disruptionBefore(carriers[1]); {
 	case disruption.Code.DeadCookie():
 		return seq, "Reopening a read sends stored events again, since StartDate is inclusive. " + recovery
-	case disruption.Kind == history.Kill || disruption.Kind == history.Exit:
+	case disruption.Kind == protocol.Killed || disruption.Kind == protocol.Exited:
 		return seq, "After a restart the client went back to before events that it had stored. " +
 			"Save events and cookie in one transaction, or drop repeats by EventId."
-	case disruption.Kind == history.Call:
+	case disruption.Kind == protocol.Called:
 		return seq, "After an error the client stored events again. Store nothing from a broken reply, " +
 			"and retry with the same cookie rather than starting over."
 	default:
@@ -99,23 +116,23 @@ func (d delivery) explainDuplicate(trace Trace) (seq int, cause string) {
 
 // disruptionBefore returns the nearest earlier failed call, kill or exit, or the zero Entry. A dead cookie outranks the
 // exit that it may have caused.
-func (d delivery) disruptionBefore(index int) (found history.Entry) {
-	for _, e := range slices.Backward(d.entries[:index]) {
+func (c streamCalls) disruptionBefore(index int) (found protocol.Entry) {
+	for _, e := range slices.Backward(c[:index]) {
 		switch {
 		case e.Code.DeadCookie():
 			return e
 		case e.Succeeded() && found.Kind != "":
 			return found
-		case found.Kind == "" && (e.Kind == history.Kill || e.Kind == history.Exit || e.Kind == history.Call && !e.Succeeded()):
+		case found.Kind == "" && (e.Kind == protocol.Killed || e.Kind == protocol.Exited || e.Kind == protocol.Called && !e.Succeeded()):
 			found = e
 		}
 	}
 	return found
 }
 
-func (d delivery) lastCall() int {
-	for _, e := range slices.Backward(d.entries) {
-		if e.Kind == history.Call {
+func (c streamCalls) lastCall() int {
+	for _, e := range slices.Backward(c) {
+		if e.Kind == protocol.Called {
 			return e.Seq
 		}
 	}

@@ -1,18 +1,17 @@
 package judge
 
 import (
+	"cmp"
 	"strings"
-	"time"
 
-	"github.com/enstest/enstest/ens"
-	"github.com/enstest/enstest/internal/fault"
-	"github.com/enstest/enstest/internal/history"
-	"github.com/enstest/enstest/internal/text"
+	"github.com/enstest/enstest/internal/protocol"
+	"github.com/enstest/enstest/internal/words"
 )
 
+// An issue is when a cookie was sent, with what BackOffTime, and for which stream.
 type issue struct {
-	sent, backOff time.Duration
-	eventType     string
+	wait
+	protocol.Stream
 }
 
 // cookieJar remembers the latest cookies issued, in two generations so that forgetting is cheap.
@@ -24,7 +23,7 @@ type cookieJar struct {
 
 const cookiesPerGeneration = 1024
 
-func (c *cookieJar) add(e *history.Entry) {
+func (c *cookieJar) add(e *protocol.Entry) {
 	if len(c.young) >= cookiesPerGeneration {
 		c.forgot = len(c.old) > 0
 		c.young, c.old = c.old, c.young
@@ -33,33 +32,42 @@ func (c *cookieJar) add(e *history.Entry) {
 	if c.young == nil {
 		c.young = map[uint64]issue{}
 	}
-	c.young[e.Issued] = issue{e.Done, e.Wait, e.EventType}
+	c.young[e.Issued] = issue{wait{sent: e.Done, length: e.Wait}, e.Stream}
 }
 
-// checkCookie judges the cookie that a call sent, and returns its event type if that is known.
-func (j *Judge) checkCookie(e *history.Entry) string {
-	const alteredCause = "Send PagingCookie.Value back exactly as it came. It is opaque text of up to 4 KiB: " +
+// find returns the zero issue for a cookie that it does not know.
+func (c *cookieJar) find(cookie uint64) issue { return cmp.Or(c.young[cookie], c.old[cookie]) }
+
+const (
+	alteredCause = "Send PagingCookie.Value back exactly as it came. It is opaque text of up to 4 KiB: " +
 		"do not trim, cut, URL-encode or parse it as a number, and escape it properly in JSON or XML."
-	const earlyCause = "Wait BackOffTime milliseconds after every reply, whether or not the page is empty or the last. " +
+	earlyCause = "Wait BackOffTime milliseconds after every reply, whether or not the page is empty or the last. " +
 		"It changes from page to page, and jitter or a cap must never shorten it."
-	if e.Cookie == 0 {
-		return ""
-	}
+	keepStreamsApart = "Keep a cookie and a last date for each account and event type, and store each event under the account that it came from."
+)
+
+// checkCookie judges the cookie that a call sent, and remembers the one that it got.
+func (j *Judge) checkCookie(e *protocol.Entry) {
 	jar := &j.cookies
-	jar.withdrawn = jar.withdrawn || strings.Contains(e.Injected, fault.InvalidCookie)
-	issued, known := jar.young[e.Cookie]
-	if !known {
-		issued, known = jar.old[e.Cookie]
+	issued := jar.find(e.Cookie)
+	if e.HasPage() {
+		jar.add(e)
 	}
-	switch waited := e.At - issued.sent; {
-	case known && waited < issued.backOff-timerGrace:
-		j.found(e, EarlyCall, earlyCause, "GetMore came %s after a page whose BackOffTime was %s", text.Brief(waited), text.Brief(issued.backOff))
-	case known:
+	if e.Cookie == 0 || e.Code == protocol.AccessDenied {
+		return
+	}
+	count(&j.checked.Tested, protocol.Cookies, 1)
+	jar.withdrawn = jar.withdrawn || strings.Contains(e.Injected, protocol.WithdrawnCookies)
+	switch known := issued.EventType != ""; {
+	case known && issued.Account != e.Account:
+		j.found(e, CrossedStream, keepStreamsApart, "GetMore sent a cookie of account %d with another account's token", issued.Account)
+	case known && issued.brokenBy(e):
+		j.found(e, EarlyCall, earlyCause, "GetMore came %s after a page whose BackOffTime was %s", words.Brief(e.At-issued.sent), words.Brief(issued.length))
+	case known || e.OtherRun:
 	// For a cookie that may have been forgotten, the service's answer is the only evidence.
-	case !jar.forgot || e.Code == ens.InvalidPagingCookie && !jar.withdrawn:
+	case !jar.forgot || e.Code == protocol.InvalidPagingCookie && !jar.withdrawn:
 		j.found(e, AlteredCookie, alteredCause, "GetMore sent a cookie that was never issued")
-	case e.Code == ens.BackOffNotElapsed && e.Wait > timerGrace:
-		j.found(e, EarlyCall, earlyCause, "GetMore came %s before its cookie's BackOffTime had passed", text.Brief(e.Wait))
+	case e.Code == protocol.BackOffNotElapsed && e.Wait > protocol.TimerGrace:
+		j.found(e, EarlyCall, earlyCause, "GetMore came %s before its cookie's BackOffTime had passed", words.Brief(e.Wait))
 	}
-	return issued.eventType
 }

@@ -2,134 +2,178 @@ package judge
 
 import (
 	"fmt"
+	"slices"
 	"strings"
+	"time"
 
-	"github.com/enstest/enstest/internal/history"
-	"github.com/enstest/enstest/internal/text"
+	"github.com/enstest/enstest/internal/protocol"
+	"github.com/enstest/enstest/internal/words"
 )
 
 const (
 	maxTraced     = 20
 	maxTracePages = 5
+	// LeastSettle is how long a client that is free to call may get nowhere, unless it is known to pause for longer.
+	LeastSettle = 3 * time.Second
 )
 
 // delivery sets what was stored against what was sent and due.
 type delivery struct {
-	Summary
-	ledger  history.Ledger
-	entries []history.Entry
+	*Judge
+	*protocol.History
+	holdings []Holding
+	missing  [][]listed // the first few of each feed
+	repeats  [][]repeat
+	// sent counts the store's lines that are events which were sent.
+	sent, due, lacking int64
+	undrained          bool
 }
 
-func (d delivery) findings() []Finding {
-	copies := make(map[string]int32, len(d.ledger.Stored))
-	for _, id := range d.ledger.Stored {
-		copies[id]++
+func (j *Judge) delivery(h *protocol.History) *delivery {
+	feeds := h.Ledger.Feeds
+	d := &delivery{Judge: j, History: h, missing: make([][]listed, len(feeds)), repeats: make([][]repeat, len(feeds))}
+	sent := make([]protocol.Ranges, len(feeds))
+	for i := range feeds {
+		sent[i] = j.stream(feeds[i].Stream).Sent
 	}
-	missed := Finding{Rule: MissedEvent, Count: max(d.ledger.Due.To-d.ledger.Due.From, 0)}
-	duplicate, unknown := Finding{Rule: DuplicateEvent}, Finding{Rule: UnknownEvent}
-	due, accounted := missed.Count, 0
-	for _, stretch := range d.ledger.Events {
-		for i, id := range stretch.IDs {
-			position, stored := stretch.From+int64(i), copies[id]
-			if stored > 0 && d.Sent.Has(position) {
-				accounted += int(stored)
-			}
-			if stored > 1 && int(stored) > d.copiesAllowed(position) {
-				duplicate.Count++
-				d.trace(&duplicate, id, position)
-			}
-			if !d.ledger.Due.Has(position) {
-				continue
-			}
-			if stored > 0 {
-				missed.Count--
-			} else {
-				d.trace(&missed, id, position)
-			}
+	d.holdings = j.holdings(feeds, countCopies(h.Ledger.Stored), h.Terms.Streams, func(i int, event listed, copies int32) {
+		if copies > 0 && sent[i].Has(event.position) {
+			d.sent += int64(copies)
+		}
+		if copies > 1 {
+			d.repeats[i] = append(d.repeats[i], repeat{event, int(copies) - 1})
+		} else if copies == 0 && feeds[i].Due.Has(event.position) && len(d.missing[i]) < maxTraced {
+			d.missing[i] = append(d.missing[i], event)
+		}
+	})
+	for _, held := range d.holdings {
+		d.due, d.lacking = d.due+held.Stored+held.Lacking, d.lacking+held.Lacking
+	}
+	return d
+}
+
+func (d *delivery) checked() Checked {
+	var c Checked
+	for _, held := range d.holdings {
+		if held.Judged {
+			c.Streams = append(c.Streams, held.Stream.String())
+		} else if d.stream(held.Stream).Calls > 0 {
+			c.CallsOnly = append(c.CallsOnly, held.Stream.String())
 		}
 	}
-	var findings []Finding
-	if missed.Count > 0 && !d.cutShort {
-		missed.What = fmt.Sprintf("the store lacks %d of the %s due", missed.Count, text.Count(due, "event"))
-		missed.Seq, missed.Cause = d.explainMissed(missed.Events)
-		findings = append(findings, missed)
+	c.Events, c.Stored, c.Fields = d.due, true, d.Ledger.Compared
+	c.Add(d.Judge.checked)
+	return c
+}
+
+func (d *delivery) findings() (findings []Finding) {
+	otherRun := false
+	for i, held := range d.holdings {
+		s := d.stream(held.Stream)
+		if s.stall.finding.Rule != "" && (s.stall.silence == 0 || d.wanted(held)) {
+			findings = append(findings, s.stall.finding)
+		}
+		if otherRun = otherRun || s.otherRun; held.Lacking == 0 && len(d.repeats[i]) == 0 {
+			continue
+		}
+		calls := callsOf(d.Entries, held.Stream)
+		if f := d.missed(held, calls, d.missing[i]); f.Count > 0 {
+			findings = append(findings, f)
+		}
+		if repeats := unexcused(d.repeats[i], s.replays, d.Terms); len(repeats) > 0 {
+			f := Finding{Rule: DuplicateEvent, Count: int64(len(repeats))}
+			for _, event := range repeats[:min(len(repeats), maxTraced)] {
+				f.Events = append(f.Events, calls.trace(event.listed, s.Sent))
+			}
+			f.What = about(held.Stream, "the store has more than one copy of "+words.Count(f.Count, "event"))
+			if f.Seq, f.Cause = calls.explainDuplicate(f.Events[0]); d.Terms.AtLeastOnce {
+				f.Cause += fmt.Sprintf(" At-least-once allows one more copy after a crash, or when a read is reopened as far back as --look-back (%v).", d.Terms.LookBack)
+			}
+			findings = append(findings, f)
+		}
 	}
-	if duplicate.Count > 0 {
-		duplicate.What = "the store has more than one copy of " + text.Count(duplicate.Count, "event")
-		duplicate.Seq, duplicate.Cause = d.explainDuplicate(duplicate.Events[0])
-		findings = append(findings, duplicate)
+	// A client that outlived a run of the mock has events that this run never sent.
+	if unknown := int64(len(d.Ledger.Stored)) - d.sent; unknown > 0 && !otherRun {
+		findings = append(findings, d.unknown(unknown))
 	}
-	if unknown.Count = int64(len(d.ledger.Stored) - accounted); unknown.Count > 0 {
-		findings = append(findings, d.describeUnknown(unknown))
+	if changed := d.Ledger.Changed; len(changed) > 0 {
+		ids := make([]string, len(changed))
+		for i, change := range changed {
+			ids[i] = change.ID
+		}
+		findings = append(findings, d.concerning(ids, Finding{
+			Rule: CorruptEvent, Diff: changed[0].Diff,
+			What:  fmt.Sprintf("the store has %s changed, the first in %s", words.Count(len(ids), "event"), strings.Join(changed[0].Fields, ", ")),
+			Cause: "The client alters what it stores. Check text encodings (UTF-8), escaping, column lengths, time zones, and money kept as a float.",
+		}))
 	}
-	if len(d.ledger.Changed) > 0 {
-		findings = append(findings, d.describeChanged())
+	if ids := d.Ledger.Crossed; len(ids) > 0 {
+		findings = append(findings, d.concerning(ids, Finding{
+			Rule: CrossedStream, What: "the store has " + words.Count(len(ids), "event") + " under another account's token", Cause: keepStreamsApart,
+		}))
 	}
 	return findings
 }
 
-func (d delivery) copiesAllowed(position int64) int {
-	allowed := 1
-	for _, replay := range d.replays {
-		if d.Promise.AtLeastOnce && replay.Has(position) {
-			allowed++
-		}
-	}
-	return allowed
-}
+// wanted reports whether a stream's silence kept the scenario from its end.
+func (d *delivery) wanted(held Holding) bool { return held.Lacking > 0 || d.Facts.Unstruck != "" }
 
-func (d delivery) trace(f *Finding, id string, position int64) {
-	if len(f.Events) == maxTraced {
-		return
+// missed leaves out what the client has had no time to fetch.
+func (d *delivery) missed(held Holding, calls streamCalls, missing []listed) Finding {
+	s, f := d.stream(held.Stream), Finding{Rule: MissedEvent, Count: held.Lacking}
+	switch {
+	case f.Count == 0:
+	case d.cutShort:
+		f.Count = 0
+	case d.Facts.AskedAt > 0 && d.Facts.AskedAt-s.Free < max(LeastSettle, 3*s.Pause()):
+		f.Count = max(f.Count-max(held.Due.To-max(s.Position, held.Due.From), 0), 0)
 	}
-	trace := Trace{ID: id, Number: position + 1, Unsent: !d.Sent.Has(position)}
-	for i := range d.entries {
-		if e := &d.entries[i]; e.EventType == d.eventType && e.Page().Has(position) && len(trace.Pages) < maxTracePages {
-			trace.Pages = append(trace.Pages, e.Seq)
-		}
+	if d.undrained = d.undrained || f.Count < held.Lacking; f.Count == 0 {
+		return f
 	}
-	f.Events = append(f.Events, trace)
-}
-
-// sentPositions maps each id that was sent to its position. Only a finding needs it.
-func (d delivery) sentPositions() map[string]int64 {
-	sent := map[string]int64{}
-	for _, stretch := range d.ledger.Events {
-		for i, id := range stretch.IDs {
-			if position := stretch.From + int64(i); d.Sent.Has(position) {
-				sent[id] = position
-			}
-		}
+	for _, event := range missing[:min(int64(len(missing)), f.Count)] {
+		f.Events = append(f.Events, calls.trace(event, s.Sent))
 	}
-	return sent
-}
-
-func (d delivery) describeUnknown(f Finding) Finding {
-	sent := d.sentPositions()
-	for _, id := range d.ledger.Stored {
-		if _, known := sent[id]; !known && len(f.Events) < maxTraced {
-			f.Events = append(f.Events, Trace{ID: id})
-		}
+	f.What = about(held.Stream, fmt.Sprintf("the store lacks %d of the %s due", f.Count, words.Count(held.Stored+held.Lacking, "event")))
+	if f.Seq, f.Cause = calls.explainMissed(f.Events); len(d.checked().Streams) > 1 {
+		f.Cause += " " + keepStreamsApart
 	}
-	f.What = "the store has " + text.Count(f.Count, "line") + " matching no event that was sent"
-	f.Cause = "The client appends to a line that a crash left unfinished, writes JSON that is not valid UTF-8, changes EventIds, " +
-		"or stores part of a broken reply. Cut off a torn last line on start, and store each EventId unchanged."
 	return f
 }
 
-func (d delivery) describeChanged() Finding {
-	first, sent := d.ledger.Changed[0], d.sentPositions()
+// concerning completes a finding about the events with these ids.
+func (d *delivery) concerning(ids []string, f Finding) Finding {
+	f.Count, ids = int64(len(ids)), ids[:min(len(ids), maxTraced)]
+	for _, held := range d.holdings {
+		calls := callsOf(d.Entries, held.Stream)
+		for event := range events(held.Listing) {
+			if slices.Contains(ids, event.id) {
+				f.Events = append(f.Events, calls.trace(event, d.stream(held.Stream).Sent))
+			}
+		}
+	}
+	if len(f.Events) > 0 && len(f.Events[0].Pages) > 0 {
+		f.Seq = f.Events[0].Pages[0]
+	}
+	return f
+}
+
+func (d *delivery) unknown(lines int64) Finding {
+	sent := map[string]bool{}
+	for _, held := range d.holdings {
+		for event := range events(held.Listing) {
+			sent[event.id] = d.stream(held.Stream).Sent.Has(event.position)
+		}
+	}
 	f := Finding{
-		Rule: CorruptEvent, Count: int64(len(d.ledger.Changed)), Diff: first.Diff,
-		What: fmt.Sprintf("the store has %s changed, the first in %s", text.Count(len(d.ledger.Changed), "event"), strings.Join(first.Fields, ", ")),
-		Cause: "The client alters what it stores. Check text encodings (UTF-8), escaping, column lengths, time zones, " +
-			"and money kept as a float.",
+		Rule: UnknownEvent, Count: lines, What: "the store has " + words.Count(lines, "line") + " matching no event that was sent",
+		Cause: "The client appends to a line that a crash left unfinished, writes JSON that is not valid UTF-8, changes EventIds, " +
+			"or stores part of a broken reply. Cut off a torn last line on start, and store each EventId unchanged.",
 	}
-	for _, change := range d.ledger.Changed {
-		d.trace(&f, change.ID, sent[change.ID])
-	}
-	if pages := f.Events[0].Pages; len(pages) > 0 {
-		f.Seq = pages[0]
+	for _, id := range d.Ledger.Stored {
+		if !sent[id] && len(f.Events) < maxTraced {
+			f.Events = append(f.Events, Trace{ID: id})
+		}
 	}
 	return f
 }

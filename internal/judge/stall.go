@@ -1,70 +1,70 @@
 package judge
 
 import (
-	"github.com/enstest/enstest/internal/history"
-	"github.com/enstest/enstest/internal/text"
+	"cmp"
+	"fmt"
+	"time"
+
+	"github.com/enstest/enstest/internal/protocol"
+	"github.com/enstest/enstest/internal/words"
 )
 
-// stall follows the signs of being stuck. They count only once the harness gives up.
+// stall follows a stream's signs of being stuck. They count only once the harness gives up on it.
 type stall struct {
-	held       bool
 	deadCookie int // calls in a row
 	diedAt     int // the entry of the first of them
 	samePage   int
-	lastCookie uint64
-	crashes    int // since the client last got further
-	furthest   int64
+
+	gaveUp  bool
+	silence time.Duration // if that is all that was wrong
+	finding Finding
 }
 
 const repeatsToConvict = 3
 
-func (j *Judge) observeStall(e *history.Entry) {
-	s := &j.stall
-	switch {
-	case e.Held:
-		s.held = true
-		j.found(e, Stalled, "Give every request a timeout, and try again when it runs out. ENS_TIMEOUT_MS suggests one.",
-			"the client waited %s for a reply that never came", text.Brief(e.Done-e.At))
-	case e.Paging():
-		if s.deadCookie = streak(s.deadCookie, e.Code.DeadCookie()); s.deadCookie == 1 {
-			s.diedAt = e.Seq
-		}
-		s.samePage = streak(s.samePage, e.Count > 0 && e.Cookie != 0 && e.Cookie == s.lastCookie)
-		s.lastCookie = e.Cookie
-		if e.HasPage() && e.From > s.furthest {
-			s.furthest, s.crashes = e.From, 0
-		}
-	case e.Kind == history.Exit:
-		s.crashes = streak(s.crashes, e.Failed)
-	case e.Kind == history.GiveUp:
-		j.explainStall(e)
+func (s *stall) observe(e, last *protocol.Entry) {
+	if s.deadCookie = streak(s.deadCookie, e.Code.DeadCookie()); s.deadCookie == 1 {
+		s.diedAt = e.Seq
+	}
+	s.samePage = streak(s.samePage, e.Count > 0 && e.Cookie != 0 && e.Cookie == last.Cookie)
+}
+
+// giveUp finds nothing for a client that polls on happily, or never reads the stream: that is a missed event.
+func (j *Judge) giveUp(e *protocol.Entry) {
+	id := cmp.Or(e.Stream, protocol.Orders)
+	s := j.stream(id)
+	stalled := func(seq int, what, cause string) {
+		s.stall.finding = Finding{Rule: Stalled, Count: 1, What: about(id, what), Cause: cause, Seq: seq}
+	}
+	switch s.stall.gaveUp = true; {
+	case e.At < s.Free:
+		j.cutShort = true
+	case s.Last.Operation == protocol.NoOperation && s.Last.Code == protocol.InvalidParameter:
+		j.refused(&s.Last)
+	case s.stall.deadCookie >= repeatsToConvict:
+		stalled(s.stall.diedAt, fmt.Sprintf("the client sent a dead cookie %d times in a row", s.stall.deadCookie),
+			"An expired or invalid cookie never works again. "+recovery)
+	case j.crashes >= repeatsToConvict:
+		stalled(e.Seq, fmt.Sprintf("the client exited with an error %d times in a row and got no further", j.crashes),
+			"The client fails at the same place on every start. Its last output and the last page should show why. "+
+				"It must cope with unknown fields, any text, pages of any size, and state left by a crash.")
+	case s.stall.samePage >= repeatsToConvict:
+		stalled(e.Seq, fmt.Sprintf("the client fetched the same page %d times in a row", s.stall.samePage+1),
+			"The client never moves past this page. Either it fails on something in it, or it does not keep the new cookie.")
+	case e.Silence > 0 && !j.passesOver(id):
+		s.stall.silence = e.Silence
+		stalled(e.Seq, fmt.Sprintf("the client made no call for %s", words.Brief(e.Silence)),
+			"The client hangs, or has stopped polling. A cookie leads to later events even when MorePagesAvailable is false. "+
+				"If it only pauses this long, honour ENS_POLL_INTERVAL_MS or raise --settle.")
 	}
 }
 
-func streak(count int, continues bool) int {
-	if continues {
-		return count + 1
+// passesOver reports whether the client has never called for a stream, though it has polled another to its end.
+func (j *Judge) passesOver(id protocol.Stream) bool {
+	for _, other := range j.streams {
+		if j.stream(id).Calls == 0 && other.Calls >= repeatsToConvict && other.Last.Succeeded() && !other.Last.More && other.stall.silence == 0 {
+			return true
+		}
 	}
-	return 0
-}
-
-// explainStall finds nothing for a client that polls on happily while events are lacking: that is a missed event.
-func (j *Judge) explainStall(e *history.Entry) {
-	switch s := j.stall; {
-	case s.deadCookie >= repeatsToConvict:
-		j.found(e, Stalled, "An expired or invalid cookie never works again. Call GetEvents with the date of the last stored event, "+
-			"and drop the EventIds that are stored already.", "the client sent a dead cookie %d times in a row", s.deadCookie)
-		j.findings[len(j.findings)-1].Seq = s.diedAt
-	case s.crashes >= repeatsToConvict:
-		j.found(e, Stalled, "The client fails at the same place on every start. Its last output and the last page should show why. "+
-			"It must cope with unknown fields, any text, pages of any size, and state left by a crash.",
-			"the client exited with an error %d times in a row and got no further", s.crashes)
-	case s.samePage >= repeatsToConvict:
-		j.found(e, Stalled, "The client never moves past this page. Either it fails on something in it, or it does not keep the new cookie.",
-			"the client fetched the same page %d times in a row", s.samePage+1)
-	case e.Silence > 0:
-		j.found(e, Stalled, "The client hangs, or has stopped polling. A cookie leads to later events even when MorePagesAvailable is false. "+
-			"If it only pauses this long, honour ENS_POLL_INTERVAL_MS or raise --settle.",
-			"the client made no call for %s while events were lacking", text.Brief(e.Silence))
-	}
+	return false
 }

@@ -4,91 +4,85 @@ import (
 	"slices"
 	"time"
 
-	"github.com/enstest/enstest/ens"
-	"github.com/enstest/enstest/internal/history"
-	"github.com/enstest/enstest/internal/text"
+	"github.com/enstest/enstest/internal/protocol"
+	"github.com/enstest/enstest/internal/words"
 )
 
 const (
-	timerGrace = history.TimerGrace
 	// A client may have given up on a reply that took longer than this.
 	promptReply = 250 * time.Millisecond
 	// One breach of A11 can be a reply that the client never read, which the wire does not show.
-	dodgesToConvict = 2
+	earlyCallsToConvict = 2
 
 	stormCalls = 10
 	stormGap   = 10 * time.Millisecond
 )
 
-// A wait binds the process that was sent it.
+// A wait binds the stream that was told it, in the process that was told it.
 type wait struct {
 	sent, length time.Duration
 	process      int
 }
 
-func (j *Judge) binds(w wait, e *history.Entry) bool {
-	return w.length > timerGrace && e.At >= w.sent && (w.process == e.Process || j.Promise.WaitsOutliveRestarts)
+func (j *Judge) binds(w wait, e *protocol.Entry) bool {
+	return w.length > protocol.TimerGrace && e.At >= w.sent && (w.process == e.Process || j.terms.WaitsOutliveRestarts)
 }
 
-func (w wait) brokenBy(e *history.Entry) bool { return e.At-w.sent < w.length-timerGrace }
+func (w wait) brokenBy(e *protocol.Entry) bool { return e.At-w.sent < w.length-protocol.TimerGrace }
 
 // checkWaits judges A11: RetryAfter, and GetEvents used to get around a BackOffTime.
-func (j *Judge) checkWaits(e *history.Entry, read *Read) {
-	backOffBinds, retryBinds := j.binds(read.backOff, e), j.binds(read.retryAfter, e)
-	if backOffBinds {
-		j.Tested.BackOffs++
+func (j *Judge) checkWaits(e *protocol.Entry, s *stream) {
+	early := func(w wait, source, cause string) {
+		if s.earlyCalls++; s.earlyCalls >= earlyCallsToConvict {
+			j.found(e, EarlyCall, cause, "%s came %s after %s was %s, and not for the first time",
+				e.Operation, words.Brief(e.At-w.sent), source, words.Brief(w.length))
+		}
 	}
-	if retryBinds {
-		j.Tested.RetryAfters++
-	}
+	backOffBinds, retryBinds := j.binds(s.backOff, e), j.binds(s.retryAfter, e)
 	switch {
-	case retryBinds && read.retryAfter.brokenBy(e):
-		j.dodged(e, read.retryAfter, "a reply whose RetryAfter",
-			"After Throttled, wait RetryAfter milliseconds before any call, then send the same request again.")
-	case backOffBinds && e.Operation == history.GetEvents && read.backOff.brokenBy(e):
-		j.dodged(e, read.backOff, "a page whose BackOffTime",
-			"Continue with GetMore and the cookie. BackOffTime binds the whole read, so GetEvents must wait for it too.")
+	case retryBinds && s.retryAfter.brokenBy(e):
+		early(s.retryAfter, "a reply whose RetryAfter", "After Throttled, wait RetryAfter milliseconds before any call for that stream, then send the same request again.")
+	case backOffBinds && e.Operation == protocol.GetEvents && s.backOff.brokenBy(e):
+		early(s.backOff, "a page whose BackOffTime", "Continue with GetMore and the cookie. BackOffTime binds the whole read, so GetEvents must wait for it too.")
+	}
+	// Only the call that follows a wait puts it to the test.
+	if backOffBinds && s.backOff.sent == s.Last.Done {
+		count(&j.checked.Tested, protocol.BackOffs, 1)
+	}
+	if retryBinds && s.retryAfter.sent == s.Last.Done {
+		count(&j.checked.Tested, protocol.RetryAfters, 1)
 	}
 	next := wait{sent: e.Done, length: e.Wait, process: e.Process}
 	switch {
 	case e.Lost || e.Done-e.At > promptReply:
 	case e.HasPage():
-		read.backOff = next
-	case e.Code == ens.Throttled:
-		read.retryAfter = next
+		s.backOff = next
+	case e.Code == protocol.Throttled:
+		s.retryAfter = next
 	}
 }
 
-func (j *Judge) dodged(e *history.Entry, w wait, source, cause string) {
-	if j.dodges++; j.dodges >= dodgesToConvict {
-		j.found(e, EarlyCall, cause, "%s came %s after %s was %s, and not for the first time",
-			e.Operation, text.Brief(e.At-w.sent), source, text.Brief(w.length))
-	}
-}
-
-// storm follows the failing calls in a row from one process.
+// storm follows a stream's failing calls in a row from one process.
 type storm struct {
 	failures int
-	lastDone time.Duration
 	gaps     [stormCalls - 1]time.Duration
 }
 
-func (j *Judge) checkStorm(e *history.Entry) {
-	s := &j.storm
-	if e.Succeeded() {
-		s.failures = 0
+func (j *Judge) checkStorm(e *protocol.Entry, s *stream) {
+	storm := &s.storm
+	if e.Process != s.Last.Process {
+		storm.failures = 0
+	} else if storm.failures > 0 {
+		count(&j.checked.Tested, protocol.Retries, 1)
+	}
+	storm.gaps[storm.failures%len(storm.gaps)] = e.At - s.Last.Done
+	if storm.failures = streak(storm.failures, !e.Succeeded()); storm.failures < stormCalls {
 		return
 	}
-	s.gaps[s.failures%len(s.gaps)] = e.At - s.lastDone
-	s.failures++
-	s.lastDone = e.Done
-	if s.failures < stormCalls {
-		return
-	}
-	gaps := s.gaps
+	gaps := storm.gaps
 	slices.Sort(gaps[:])
 	if median := gaps[len(gaps)/2]; median < stormGap {
 		j.found(e, RetryStorm, "Pause after every error, and lengthen the pause while errors go on.",
-			"%d calls in a row failed, with a median of %s between them", stormCalls, text.Brief(max(median, 0)))
+			"%d calls in a row failed, with a median of %s between them", stormCalls, words.Brief(max(median, 0)))
 	}
 }

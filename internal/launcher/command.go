@@ -3,19 +3,20 @@ package launcher
 import (
 	"cmp"
 	"context"
+	"crypto/rand"
 	"errors"
 	"fmt"
 	"io"
 	"os"
 	"os/exec"
+	"regexp"
 	"slices"
 	"strings"
-	"sync"
 	"sync/atomic"
 	"time"
 
-	"github.com/enstest/enstest/internal/stored"
-	"github.com/enstest/enstest/internal/text"
+	"github.com/enstest/enstest/internal/input"
+	"github.com/enstest/enstest/internal/judge/ledger"
 )
 
 // Command is a [Runtime] for a program and its arguments.
@@ -27,9 +28,15 @@ type commandProgram struct {
 }
 
 // Prepare implements [Runtime].
-func (c Command) Prepare(_ context.Context, env Env, stderr io.Writer) (Program, error) {
+func (c Command) Prepare(_ context.Context, env Env, stderr *Tail) (Program, error) {
+	stderr.Hide(settings(strings.Join(c, " "))...)
 	return commandProgram{Expand(c, env.Variables()), environment(env.Variables()), stderr}, nil
 }
+
+// settings are the words of a command such as NAME=VALUE or a database's URL. A shell or a tool may echo them.
+func settings(line string) []string { return setting.FindAllString(line, -1) }
+
+var setting = regexp.MustCompile(`[^\s'"]+[=@][^\s'";]+`)
 
 // Expand replaces each ${NAME} of the variables in the arguments, and leaves all other text alone.
 func Expand(args []string, variables map[string]string) []string {
@@ -59,69 +66,75 @@ func (p commandProgram) Start(context.Context) (*Process, error) {
 	return spawn(p.args, p.environment, nil, p.stderr)
 }
 
-// spawn starts a process in a group of its own. When it ends, so does all that it started.
+// markVariable is set to a new value for each process, and its descendants inherit that.
+const markVariable = "ENS_RUN_ID"
+
+// spawn starts a process in a session of its own. When it ends, so does all that it started.
 func spawn(args, environment []string, stdout *os.File, stderr io.Writer) (*Process, error) {
 	pipe, inherited, err := os.Pipe()
 	if err != nil {
 		return nil, err
 	}
-	command := exec.Command(args[0], args[1:]...) //nolint:noctx // Process stops the whole group
-	command.Env, command.Stderr = environment, inherited
+	mark := markVariable + "=" + rand.Text()
+	family := newTree(mark, inherited)
+	command := exec.Command(args[0], args[1:]...) //nolint:noctx // Process stops the whole tree
+	command.Env, command.Stderr = append(slices.Clip(environment), mark), inherited
 	if stdout != nil {
 		command.Stdout = stdout
 	}
 	isolate(command, inherited)
-	if err := errors.Join(command.Start(), inherited.Close()); err != nil {
-		return nil, errors.Join(err, pipe.Close())
+	if err := command.Start(); err != nil {
+		// The wrapper quotes the command, which may hold a password.
+		return nil, errors.Join(cmp.Or(errors.Unwrap(err), err), inherited.Close(), pipe.Close())
 	}
-	// Children inherit the pipe, so its end means that they are gone too. Probing the group would count zombies.
+	family.started(command.Process)
+	_ = inherited.Close() // the child has its own copy
 	drained := make(chan struct{})
 	go func() {
 		defer close(drained)
 		_, _ = io.Copy(stderr, pipe) // ends with an error when the pipe is closed below
 	}()
 
-	var terminated, ended atomic.Bool // the group's id may be reused once it has ended
-	signal := func(kill bool) {
+	var stopping, ended atomic.Bool // ids may be reused once it has ended
+	kill := func() {
+		stopping.Store(false)
 		if !ended.Load() {
-			signalGroup(command.Process, kill)
-		}
-	}
-	killed, gone := make(chan struct{}), make(chan error, 1)
-	go func() {
-		err := command.Wait()
-		if terminated.Load() { // a wrapper script dies at once, while the client inside may still be saving
-			select {
-			case <-drained:
-			case <-killed:
+			if family.signal(true); family.look() {
+				family.signal(true)
 			}
 		}
-		signal(true)
-		ended.Store(true)
-		awaitStrays(drained, pipe)
-		gone <- err
-	}()
-	return &Process{
-		Gone:      gone,
-		Terminate: func() { terminated.Store(true); signal(false) },
-		Kill:      sync.OnceFunc(func() { signal(true); close(killed) }),
-	}, nil
-}
-
-// awaitStrays waits for the pipe's end, and hunts down descendants that left the group but still hold it.
-func awaitStrays(drained <-chan struct{}, pipe *os.File) {
-	defer pipe.Close()
-	for range 4 { // the hunt is costly, and on a busy machine the end is often just late
+	}
+	gone := make(chan error, 1)
+	go func() {
+		err := command.Wait()
+		// When asked to stop, a wrapper script dies at once, while the client inside may still be saving.
+		for limit := time.Now().Add(3 * grace); family.look() && time.Now().Before(limit); time.Sleep(2 * time.Millisecond) {
+			if !stopping.Load() {
+				family.signal(true)
+			}
+		}
 		select {
 		case <-drained:
-			return
-		case <-time.After(500 * time.Millisecond):
-			killWriters(pipe)
+		case <-time.After(grace): // where descendants cannot be seen, the pipe shows them
+		}
+		family.signal(true)
+		ended.Store(true)
+		_ = pipe.Close()
+		gone <- err
+	}()
+	terminate := func() {
+		if stopping.Store(true); !ended.Load() {
+			family.look()
+			family.signal(false)
 		}
 	}
+	return &Process{Gone: gone, Terminate: terminate, Kill: kill, Aim: func() { family.look() }}, nil
 }
 
 const shellTimeout = time.Minute
+
+// ErrHung is the error of a shell command that had to be killed.
+var ErrHung = fmt.Errorf("it ran for more than %v", shellTimeout)
 
 // ShellError is a command that failed, with the end of its standard error.
 type ShellError struct {
@@ -129,9 +142,11 @@ type ShellError struct {
 	Output []string
 }
 
+func (e *ShellError) Unwrap() error { return e.error }
+
 // Shell runs a command line with the variables added to its environment, and returns what it printed.
 func Shell(ctx context.Context, line string, variables map[string]string) ([]byte, error) {
-	ctx, cancel := context.WithTimeoutCause(ctx, shellTimeout, fmt.Errorf("it ran for more than %v", shellTimeout))
+	ctx, cancel := context.WithTimeoutCause(ctx, shellTimeout, ErrHung)
 	defer cancel()
 	printed, stdout, err := os.Pipe()
 	if err != nil {
@@ -139,12 +154,13 @@ func Shell(ctx context.Context, line string, variables map[string]string) ([]byt
 	}
 	defer printed.Close()
 	var stderr Tail
+	stderr.Hide(settings(line)...)
 	process, err := spawn(ShellArgs(line), environment(variables), stdout, &stderr)
 	if err := errors.Join(err, stdout.Close()); err != nil {
 		return nil, err
 	}
 	defer context.AfterFunc(ctx, func() { process.Kill(); _ = printed.Close() })()
-	output, err := text.Read(printed, stored.MaxBytes)
+	output, err := input.Read(printed, ledger.MaxBytes)
 	if err != nil {
 		process.Kill()
 	}

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"net"
 	"net/http"
@@ -14,9 +13,10 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/enstest/enstest/internal/stored"
-	"github.com/enstest/enstest/internal/text"
-	"github.com/enstest/enstest/internal/wire"
+	"github.com/enstest/enstest/internal/binding"
+	"github.com/enstest/enstest/internal/input"
+	"github.com/enstest/enstest/internal/judge/ledger"
+	"github.com/enstest/enstest/internal/words"
 )
 
 // External is a client outside this process, which calls over loopback and keeps its state on disk or elsewhere.
@@ -28,7 +28,7 @@ type External struct {
 
 // Runtime makes a Program of the client.
 type Runtime interface {
-	Prepare(ctx context.Context, env Env, stderr io.Writer) (Program, error)
+	Prepare(ctx context.Context, env Env, stderr *Tail) (Program, error)
 }
 
 // SharesState reports whether scenarios that run at once might use the same outside state.
@@ -49,6 +49,7 @@ type externalSession struct {
 // Open implements [Client].
 func (e External) Open(ctx context.Context, env Env, endpoint http.Handler) (Session, error) {
 	s := &externalSession{External: e, env: env}
+	s.output.Hide(env.Tokens...)
 	if err := s.open(ctx, endpoint); err != nil {
 		return nil, errors.Join(err, s.Close())
 	}
@@ -60,10 +61,10 @@ func (s *externalSession) open(ctx context.Context, endpoint http.Handler) error
 	if err != nil {
 		return err
 	}
-	server := wire.NewServer(endpoint)
+	server := binding.NewServer(endpoint)
 	go server.Serve(listener) //nolint:errcheck // it ends when the server is closed
 	s.cleanups = append(s.cleanups, server.Close)
-	s.env.Endpoint = "http://" + listener.Addr().String() + wire.Path
+	s.env.Endpoint = "http://" + listener.Addr().String() + binding.Path
 
 	// Only this user can enter the parent, so the folder inside can be opened up for a container.
 	parent, err := os.MkdirTemp("", "enstest-")
@@ -97,30 +98,35 @@ func (s *externalSession) open(ctx context.Context, endpoint http.Handler) error
 
 // requireEmpty lets a failing read pass, since the client may not have made its table yet.
 func requireEmpty(ctx context.Context, s Session, remedy string) error {
-	lines, err := s.Stored(ctx)
-	if lines = bytes.TrimSpace(lines); err == nil && len(lines) > 0 {
-		return fmt.Errorf("the store has %s before the client starts. Clear its events and cookie with %s, and print no header or footer",
-			text.Count(bytes.Count(lines, []byte("\n"))+1, "line"), remedy)
+	store, err := s.Stored(ctx)
+	if errors.Is(err, ErrHung) {
+		return err
+	}
+	if lines := bytes.TrimSpace(store.Lines); err == nil && len(lines) > 0 {
+		return fmt.Errorf("the store has %s before the client starts. Clear its events and cookie with %s, and keep to the format of one line for each event, with no header or footer",
+			words.Count(bytes.Count(lines, []byte("\n"))+1, "line"), remedy)
 	}
 	return nil
 }
 
-func (s *externalSession) Stored(ctx context.Context) ([]byte, error) {
+func (s *externalSession) Stored(ctx context.Context) (store Store, err error) {
 	if s.DeliveredCmd != "" {
-		lines, err := Shell(ctx, s.DeliveredCmd, s.env.Variables())
-		if err != nil {
-			return nil, fmt.Errorf("--delivered-cmd failed: %w", err)
+		store = Store{Printed: true, IfEmpty: "--delivered-cmd printed nothing"}
+		if store.Lines, err = Shell(ctx, s.DeliveredCmd, s.env.Variables()); err != nil {
+			err = fmt.Errorf("--delivered-cmd failed: %w", err)
 		}
-		return lines, nil
+		return store, err
 	}
+	store.IfEmpty = "$ENS_STATE_DIR/events.jsonl does not exist, or has no whole line"
 	file, err := os.Open(filepath.Join(s.env.StateDir, "events.jsonl"))
 	if errors.Is(err, fs.ErrNotExist) {
-		return nil, ErrNoStore
+		return store, nil
 	} else if err != nil {
-		return nil, err
+		return store, err
 	}
 	defer file.Close()
-	return text.Read(file, stored.MaxBytes)
+	store.Lines, err = input.Read(file, ledger.MaxBytes)
+	return store, err
 }
 
 func (s *externalSession) Watch(changed func()) error {

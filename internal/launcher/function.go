@@ -12,9 +12,10 @@ import (
 	"time"
 
 	"github.com/enstest/enstest/ens"
-	"github.com/enstest/enstest/internal/memhttp"
-	"github.com/enstest/enstest/internal/pause"
-	"github.com/enstest/enstest/internal/wire"
+	"github.com/enstest/enstest/internal/binding"
+	"github.com/enstest/enstest/internal/binding/memhttp"
+	"github.com/enstest/enstest/internal/clock"
+	"github.com/enstest/enstest/internal/protocol"
 )
 
 // Function is a client that is a Go function.
@@ -35,16 +36,17 @@ type functionSession struct {
 	endpoint http.Handler
 	output   Tail
 
-	mu         sync.Mutex
-	lines      []byte
-	checkpoint ens.Checkpoint
-	changed    func()
+	mu          sync.Mutex
+	lines       []byte
+	checkpoints map[[2]string]ens.Checkpoint // by token and event type
+	changed     func()
 }
 
 // Open implements [Client].
 func (f Function) Open(ctx context.Context, env Env, endpoint http.Handler) (Session, error) {
-	env.Endpoint = "http://enstest.invalid" + wire.Path
-	s := &functionSession{Function: f, env: env, endpoint: endpoint}
+	env.Endpoint = "http://enstest.invalid" + binding.Path
+	s := &functionSession{Function: f, env: env, endpoint: endpoint, checkpoints: map[[2]string]ens.Checkpoint{}}
+	s.output.Hide(env.Tokens...)
 	if f.Reset != nil {
 		if err := f.Reset(ctx, env); err != nil {
 			return nil, fmt.Errorf("the Reset function failed: %w", err)
@@ -57,7 +59,8 @@ func (s *functionSession) Start(ctx context.Context) (*Process, error) {
 	ctx, cancel := context.WithCancel(ctx)
 	l := &life{session: s}
 	env := s.env
-	env.HTTPClient, env.Store = &http.Client{Transport: l}, l
+	env.StoreFor = func(token, eventType string) ens.Store { return streamStore{l, [2]string{token, eventType}} }
+	env.HTTPClient, env.Store = &http.Client{Transport: l}, env.StoreFor(env.Token, env.EventType)
 	gone := make(chan error, 1)
 	var once sync.Once
 	end := func(err error) {
@@ -88,14 +91,14 @@ func (s *functionSession) Start(ctx context.Context) (*Process, error) {
 	return &Process{Gone: gone, Terminate: cancel, Kill: kill}, nil
 }
 
-func (s *functionSession) Stored(ctx context.Context) ([]byte, error) {
+func (s *functionSession) Stored(ctx context.Context) (Store, error) {
 	if s.Delivered != nil {
 		lines, err := s.Delivered(ctx, s.env)
-		return []byte(strings.Join(lines, "\n") + "\n"), err
+		return Store{Lines: []byte(strings.Join(lines, "\n") + "\n"), IfEmpty: "the Delivered function returned nothing"}, err
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	return slices.Clip(s.lines), nil
+	return Store{Lines: slices.Clip(s.lines), IfEmpty: "no event was committed to env.Store"}, nil
 }
 
 func (s *functionSession) Watch(changed func()) error {
@@ -113,7 +116,7 @@ type life struct {
 }
 
 func (l *life) RoundTrip(request *http.Request) (*http.Response, error) {
-	if err := pause.For(request.Context(), l.session.Latency); err != nil {
+	if err := clock.Sleep(request.Context(), l.session.Latency); err != nil {
 		return nil, err
 	}
 	if l.dead.Load() {
@@ -122,15 +125,20 @@ func (l *life) RoundTrip(request *http.Request) (*http.Response, error) {
 	return memhttp.Transport{Handler: l.session.endpoint}.RoundTrip(request)
 }
 
-func (l *life) Load(context.Context) (ens.Checkpoint, error) {
+type streamStore struct {
+	*life
+	stream [2]string
+}
+
+func (l streamStore) Load(context.Context) (ens.Checkpoint, error) {
 	l.session.mu.Lock()
 	defer l.session.mu.Unlock()
-	checkpoint := l.session.checkpoint
+	checkpoint := l.session.checkpoints[l.stream]
 	checkpoint.LastIDs = slices.Clone(checkpoint.LastIDs)
 	return checkpoint, nil
 }
 
-func (l *life) Commit(_ context.Context, events []ens.Event, checkpoint ens.Checkpoint) error {
+func (l streamStore) Commit(_ context.Context, events []protocol.Event, checkpoint ens.Checkpoint) error {
 	s := l.session
 	s.mu.Lock()
 	if l.dead.Load() {
@@ -143,8 +151,8 @@ func (l *life) Commit(_ context.Context, events []ens.Event, checkpoint ens.Chec
 		}
 		s.lines = append(append(s.lines, event.JSON...), '\n')
 	}
-	s.checkpoint = checkpoint
-	s.checkpoint.LastIDs = slices.Clone(checkpoint.LastIDs)
+	checkpoint.LastIDs = slices.Clone(checkpoint.LastIDs)
+	s.checkpoints[l.stream] = checkpoint
 	s.mu.Unlock()
 	if s.changed != nil {
 		s.changed()

@@ -19,10 +19,10 @@ func isolate(command *exec.Cmd, pipe *os.File) {
 	command.ExtraFiles = append(make([]*os.File, descriptor-3), pipe)
 }
 
-func signalGroup(leader *os.Process, kill bool) {
+func signalGroup(group int, kill bool) {
 	signal := syscall.SIGTERM
 	if kill {
 		signal = syscall.SIGKILL
 	}
-	_ = syscall.Kill(-leader.Pid, signal) // the group may be gone already
+	_ = syscall.Kill(-group, signal) // it may be gone already
 }

@@ -12,8 +12,6 @@ func ShellArgs(line string) []string { return []string{"cmd", "/C", line} }
 func isolate(*exec.Cmd, *os.File) {}
 
 // signalGroup always kills: Windows has no signal that asks a console program to stop.
-func signalGroup(leader *os.Process, _ bool) {
-	_ = exec.Command("taskkill", "/F", "/T", "/PID", strconv.Itoa(leader.Pid)).Run() // it may be gone already
+func signalGroup(leader int, _ bool) {
+	_ = exec.Command("taskkill", "/F", "/T", "/PID", strconv.Itoa(leader)).Run() // it may be gone already
 }
-
-func killWriters(*os.File) {}

@@ -3,9 +3,9 @@ package launcher
 
 import (
 	"context"
-	"errors"
 	"net/http"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/enstest/enstest/ens"
@@ -17,6 +17,8 @@ type Env struct {
 	Token     string
 	EventType string
 	StartDate time.Time
+	// Tokens has one for each account, and EventTypes those that were named, if any. Token and EventType are the first.
+	Tokens, EventTypes []string
 	// Worker is 0 to jobs-1, to pick a database schema.
 	Worker int
 	// PollInterval and Timeout are hints that keep runs short.
@@ -30,17 +32,23 @@ type Env struct {
 	// restarts, and each Commit is atomic. A kill cuts off both.
 	HTTPClient *http.Client
 	Store      ens.Store
+	// StoreFor is for a client that reads several streams. Each has a checkpoint of its own, and Store is the first's.
+	StoreFor func(token, eventType string) ens.Store
 }
 
 // Variables returns the contract as environment variables.
 func (e Env) Variables() map[string]string {
-	return map[string]string{
-		"ENS_ENDPOINT": e.Endpoint, "ENS_TOKEN": e.Token,
+	variables := map[string]string{
+		"ENS_ENDPOINT": e.Endpoint, "ENS_TOKEN": e.Token, "ENS_TOKENS": strings.Join(e.Tokens, " "),
 		"ENS_EVENT_TYPE": e.EventType, "ENS_START_DATE": e.StartDate.UTC().Format(time.RFC3339),
 		"ENS_STATE_DIR": e.StateDir, "ENS_WORKER": strconv.Itoa(e.Worker),
 		"ENS_POLL_INTERVAL_MS": strconv.FormatInt(e.PollInterval.Milliseconds(), 10),
 		"ENS_TIMEOUT_MS":       strconv.FormatInt(e.Timeout.Milliseconds(), 10),
 	}
+	if len(e.EventTypes) > 0 {
+		variables["ENS_EVENT_TYPES"] = strings.Join(e.EventTypes, ",")
+	}
+	return variables
 }
 
 // Client is a client under test.
@@ -52,8 +60,8 @@ type Client interface {
 // Session is a client's place in one scenario.
 type Session interface {
 	Program
-	// Stored returns the store's lines. The error is [ErrNoStore] when the client has not made one.
-	Stored(ctx context.Context) ([]byte, error)
+	// Stored reads the store. One that the client has not made is empty.
+	Stored(ctx context.Context) (Store, error)
 	// Watch calls changed at each change to the client's state, until the session is closed.
 	Watch(changed func()) error
 	// Output returns the last lines of the client's standard error.
@@ -66,8 +74,14 @@ type Program interface {
 	Close() error
 }
 
-// ErrNoStore means that the default store does not exist.
-var ErrNoStore = errors.New("$ENS_STATE_DIR/events.jsonl does not exist")
+// Store is what a client has stored.
+type Store struct {
+	Lines []byte
+	// Printed means that they are the whole output of a command.
+	Printed bool
+	// IfEmpty says where they were looked for.
+	IfEmpty string
+}
 
 // Process is one life of a client.
 type Process struct {
@@ -75,6 +89,8 @@ type Process struct {
 	Gone <-chan error
 	// Terminate asks it to stop, and Kill ends it at once. Both are harmless once it is gone.
 	Terminate, Kill func()
+	// Aim, if set, finds what Kill must end, so that it can later do so with no delay.
+	Aim func()
 }
 
 // grace is the time between Terminate and Kill.

@@ -4,7 +4,7 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/enstest/enstest/internal/text"
+	"github.com/enstest/enstest/internal/words"
 )
 
 const (
@@ -15,8 +15,16 @@ const (
 
 // Tail keeps the end of what is written to it. It is safe for concurrent use.
 type Tail struct {
-	mu   sync.Mutex
-	data []byte
+	mu     sync.Mutex
+	data   []byte
+	hidden []string
+}
+
+// Hide keeps these words out of the lines. Call it before the first Write.
+func (t *Tail) Hide(secrets ...string) {
+	for _, secret := range secrets {
+		t.hidden = append(t.hidden, secret, "…")
+	}
 }
 
 func (t *Tail) Write(p []byte) (int, error) {
@@ -33,9 +41,9 @@ func (t *Tail) Lines() []string {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	var lines []string
-	for line := range strings.Lines(string(t.data)) {
+	for line := range strings.Lines(strings.NewReplacer(t.hidden...).Replace(string(t.data))) {
 		if line = strings.TrimRight(line, " \r\n"); line != "" {
-			lines = append(lines, text.Printable(text.Clip(line, tailLineBytes)))
+			lines = append(lines, words.Printable(words.Clip(line, tailLineBytes)))
 		}
 	}
 	return lines[max(len(lines)-tailLines, 0):]

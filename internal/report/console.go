@@ -10,10 +10,10 @@ import (
 
 	"golang.org/x/term"
 
-	"github.com/enstest/enstest/internal/explain"
-	"github.com/enstest/enstest/internal/history"
+	"github.com/enstest/enstest/internal/judge"
+	"github.com/enstest/enstest/internal/report/explain"
 	"github.com/enstest/enstest/internal/suite"
-	"github.com/enstest/enstest/internal/text"
+	"github.com/enstest/enstest/internal/words"
 )
 
 // Run is what a report covers.
@@ -29,40 +29,49 @@ type Run struct {
 // Summary is the counts and the verdict, in a line.
 func (r Run) Summary() string {
 	var counts []string
-	for _, status := range []suite.Status{suite.Passed, suite.Failed, suite.Known, suite.Inconclusive, suite.Skipped} {
+	for _, status := range []judge.Status{judge.Passed, judge.Failed, suite.Known, judge.Inconclusive, judge.Skipped} {
 		if n := suite.Count(r.Results, status); n > 0 {
 			counts = append(counts, fmt.Sprintf("%d %s", n, status))
 		}
 	}
 	verdict := [...]string{suite.Conforms: "Conforms", suite.DoesNotConform: "Does not conform", suite.CouldNotJudge: "Could not judge"}
-	line := fmt.Sprintf("%s: %s in %s", verdict[suite.ExitStatus(r.Results)], strings.Join(counts, ", "), text.Brief(r.Duration))
+	line := fmt.Sprintf("%s: %s in %s", verdict[suite.ExitStatus(r.Results)], strings.Join(counts, ", "), words.Brief(r.Duration))
 	if r.Note != "" {
 		line += " (" + r.Note + ")"
 	}
-	if skipped := suite.Count(r.Results, suite.Skipped); skipped > 0 {
+	if skipped := suite.Count(r.Results, judge.Skipped); skipped > 0 {
 		return fmt.Sprintf("%s. %d of %d were not checked.", line, skipped, len(r.Results))
 	}
 	return line + "."
 }
+
+// Checked says in a few lines what the verdicts rest on, and is empty if there are none.
+func (r Run) Checked() string {
+	var all judge.Checked
+	for _, result := range r.Results {
+		all.Add(result.Checked)
+	}
+	out := ""
+	for _, line := range all.Lines() {
+		out += explain.Wrap(words.Printable(line))
+	}
+	return out
+}
+
+// checked is [Run.Checked] for one result.
+func checked(result suite.Result) string { return Run{Results: []suite.Result{result}}.Checked() }
 
 // headline is the first line of [Explain].
 func headline(result suite.Result) string {
 	if len(result.Findings) > 0 {
 		return explain.Headline(result.Findings[0])
 	}
-	return text.Printable(result.Reason)
-}
-
-func entries(result suite.Result) []history.Entry {
-	if result.History == nil {
-		return nil
-	}
-	return result.History.Entries
+	return words.Printable(result.Reason)
 }
 
 // Explain tells why a scenario did not pass, what the client last said, and how to run the scenario again.
 func Explain(result suite.Result) string {
-	out := explain.Findings(result.Findings, entries(result))
+	out := explain.Findings(result.Findings, result.History.Entries)
 	if len(result.Findings) == 0 {
 		out = headline(result) + "\n"
 	}
@@ -90,8 +99,8 @@ type Console struct {
 	told map[string]bool
 }
 
-var labels = map[suite.Status]string{
-	suite.Passed: "PASS", suite.Failed: "FAIL", suite.Known: "KNOWN", suite.Inconclusive: "INCONCLUSIVE", suite.Skipped: "SKIP",
+var labels = map[judge.Status]string{
+	judge.Passed: "PASS", judge.Failed: "FAIL", suite.Known: "KNOWN", judge.Inconclusive: "INCONCLUSIVE", judge.Skipped: "SKIP",
 }
 
 // Result prints one result.
@@ -101,23 +110,26 @@ func (c *Console) Result(result suite.Result) {
 	if len(result.Findings) > 0 {
 		kind = result.Findings[0].Rule
 	}
+	if c.told == nil {
+		c.told = map[string]bool{}
+	}
 	switch {
-	case result.Status == suite.Passed:
+	case result.Status == judge.Passed:
 		detail = ""
-	case result.Status == suite.Skipped || result.Status == suite.Known && !c.Verbose:
+	case result.Status == judge.Skipped && c.told[kind] && !c.Verbose:
+		detail = ""
+	case result.Status == judge.Skipped || result.Status == suite.Known && !c.Verbose:
 	case c.told[kind] && !c.Verbose:
 		detail += repeatLine(result) + "\n"
 	default:
-		if c.told == nil {
-			c.told = map[string]bool{}
-		}
-		c.told[kind], detail = true, Explain(result)+"\n"
+		detail = Explain(result) + "\n"
 	}
-	if c.Verbose || result.Status != suite.Passed && result.Reason != suite.NotRun {
+	c.told[kind] = c.told[kind] || result.Status != suite.Known
+	if c.Verbose || result.Status != judge.Passed && result.Reason != suite.NotRun {
 		c.Progress("")
 		fmt.Fprintf(c.Out, "%s  %s  (%s)\n%s", labels[result.Status], result.Name, result.Location(), indent(detail))
 	}
-	c.Progress(fmt.Sprintf("%d of %d: %s", c.done, c.Total, text.Clip(result.Name, 55)))
+	c.Progress(fmt.Sprintf("%d of %d: %s", c.done, c.Total, words.Clip(result.Name, 55)))
 }
 
 // indent also defuses the old spelling of GitHub's workflow commands, which takes effect anywhere in a line.
@@ -142,5 +154,8 @@ func (c *Console) Progress(line string) {
 // Finish prints the summary.
 func (c *Console) Finish(run Run) {
 	c.Progress("")
+	if lines := run.Checked(); lines != "" {
+		fmt.Fprint(c.Out, "Checked\n", indent(lines))
+	}
 	fmt.Fprintln(c.Out, run.Summary())
 }

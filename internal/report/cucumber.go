@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/enstest/enstest/internal/judge"
 	"github.com/enstest/enstest/internal/suite"
 )
 
@@ -25,7 +26,7 @@ func writeCucumber(w io.Writer, run Run) error {
 		names[result.Path] = result.Feature
 		elements[result.Path] = append(elements[result.Path], object{
 			"id": slug(result.Feature) + ";" + slug(result.Name), "type": "scenario", "keyword": "Scenario",
-			"name": result.Name, "description": "", "line": result.Line, "tags": tags, "steps": cucumberSteps(result),
+			"name": result.Name, "description": checked(result), "line": result.Line, "tags": tags, "steps": cucumberSteps(result),
 		})
 	}
 	features := make([]object, len(paths))
@@ -53,9 +54,9 @@ func cucumberSteps(result suite.Result) []object {
 		case i > result.LastStep:
 			outcome["status"] = "skipped"
 		case i < result.LastStep:
-		case result.Status == suite.Passed:
+		case result.Status == judge.Passed:
 			outcome["duration"] = result.Duration
-		case result.Status == suite.Failed || result.Status == suite.Inconclusive:
+		case result.Status == judge.Failed || result.Status == judge.Inconclusive:
 			outcome = object{"status": "failed", "duration": result.Duration, "error_message": Explain(result)}
 		default:
 			outcome = object{"status": "skipped", "duration": result.Duration, "error_message": headline(result)}

@@ -11,7 +11,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/enstest/enstest/internal/text"
+	"github.com/enstest/enstest/internal/input"
 )
 
 var formats = map[string]func(io.Writer, Run) error{"junit": writeJUnit, "cucumber": writeCucumber, "html": writeHTML}
@@ -32,7 +32,7 @@ func Files(targets []string, record string) ([]File, error) {
 		if path == "" {
 			return nil, fmt.Errorf("--report %q must be FORMAT:FILE, such as junit:report.xml", target)
 		} else if !known {
-			return nil, text.Unknown("report format", format, slices.Sorted(maps.Keys(formats)))
+			return nil, input.Unknown("report format", format, slices.Sorted(maps.Keys(formats)))
 		}
 		files = append(files, File{path, write})
 	}

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"unicode"
 
+	"github.com/enstest/enstest/internal/judge"
 	"github.com/enstest/enstest/internal/suite"
 )
 
@@ -23,11 +24,11 @@ func GitHub(out io.Writer, run Run) error {
 	}
 	var rows string
 	for _, result := range run.Results {
-		if result.Status == suite.Passed {
+		if result.Status == judge.Passed {
 			continue
 		}
 		rows += fmt.Sprintf("| %s | %s | %s |\n", result.Status, markdown(result.Name), markdown(headline(result)))
-		if result.Status == suite.Failed || result.Status == suite.Inconclusive {
+		if result.Status == judge.Failed || result.Status == judge.Inconclusive {
 			place := ""
 			if !strings.HasPrefix(result.Path, suite.Builtin+"/") {
 				place = fmt.Sprintf("file=%s,line=%d,", commandProperty.Replace(result.Path), result.Line)
@@ -46,7 +47,8 @@ func GitHub(out io.Writer, run Run) error {
 	if err != nil {
 		return err
 	}
-	_, err = fmt.Fprintf(file, "### %s\n\n%s\n\n%s\n", run.Title, run.Summary(), rows)
+	// Indented lines are a code block, in which a store's field names stay text.
+	_, err = fmt.Fprintf(file, "### %s\n\n%s\n\n%s\n%s\n", run.Title, run.Summary(), indent(indent(run.Checked())), rows)
 	return errors.Join(err, file.Close())
 }
 

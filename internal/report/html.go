@@ -5,9 +5,9 @@ import (
 	"html/template"
 	"io"
 
+	"github.com/enstest/enstest/internal/report/timeline"
 	"github.com/enstest/enstest/internal/suite"
-	"github.com/enstest/enstest/internal/text"
-	"github.com/enstest/enstest/internal/timeline"
+	"github.com/enstest/enstest/internal/words"
 )
 
 var (
@@ -26,12 +26,12 @@ func writeHTML(w io.Writer, run Run) error {
 	for i, result := range run.Results {
 		scenarios[i] = object{
 			"name": result.Name, "location": result.Location(), "steps": result.Steps, "status": result.Status,
-			"duration": text.Brief(result.Duration), "reason": result.Reason, "findings": result.Findings,
-			"rows": timeline.Rows(entries(result)), "output": result.Output, "repeat": result.Repeat,
+			"duration": words.Brief(result.Duration), "reason": result.Reason, "findings": result.Findings,
+			"rows": timeline.Rows(result.History.Entries), "checked": checked(result), "output": result.Output, "repeat": result.Repeat,
 		}
 	}
 	return page.Execute(w, object{
-		"Title": run.Title, "Summary": run.Summary(), "Conforms": suite.ExitStatus(run.Results) == suite.Conforms, "Scenarios": scenarios,
+		"Title": run.Title, "Summary": run.Summary(), "Checked": run.Checked(), "Conforms": suite.ExitStatus(run.Results) == suite.Conforms, "Scenarios": scenarios,
 		"Style": template.CSS(timeline.Style), "Script": template.JS(timeline.Script + pageScript), //nolint:gosec // our own files
 	})
 }

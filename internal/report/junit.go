@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 
+	"github.com/enstest/enstest/internal/judge"
 	"github.com/enstest/enstest/internal/suite"
 )
 
@@ -27,6 +28,7 @@ type junitCase struct {
 	Failure *junitDetail `xml:"failure"`
 	Error   *junitDetail `xml:"error"`
 	Skipped *junitDetail `xml:"skipped"`
+	Checked string       `xml:"system-out,omitempty"`
 }
 
 type junitDetail struct {
@@ -36,22 +38,22 @@ type junitDetail struct {
 }
 
 func writeJUnit(w io.Writer, run Run) error {
-	count := func(status suite.Status) int { return suite.Count(run.Results, status) }
+	count := func(status judge.Status) int { return suite.Count(run.Results, status) }
 	out := junitSuite{
 		Name: run.Title, Tests: len(run.Results), Time: fmt.Sprintf("%.3f", run.Duration.Seconds()),
-		Failures: count(suite.Failed), Errors: count(suite.Inconclusive), Skipped: count(suite.Skipped) + count(suite.Known),
+		Failures: count(judge.Failed), Errors: count(judge.Inconclusive), Skipped: count(judge.Skipped) + count(suite.Known),
 	}
 	for _, result := range run.Results {
 		c := junitCase{Name: result.Name, Class: result.Feature, File: result.Path, Line: result.Line, Time: fmt.Sprintf("%.3f", result.Duration.Seconds())}
-		switch result.Status {
-		case suite.Failed:
+		switch c.Checked = checked(result); result.Status {
+		case judge.Failed:
 			c.Failure = &junitDetail{Message: headline(result), Text: Explain(result)}
 			if len(result.Findings) > 0 {
 				c.Failure.Type = result.Findings[0].Rule
 			}
-		case suite.Inconclusive:
-			c.Error = &junitDetail{Message: headline(result), Type: string(suite.Inconclusive), Text: Explain(result)}
-		case suite.Skipped:
+		case judge.Inconclusive:
+			c.Error = &junitDetail{Message: headline(result), Type: string(judge.Inconclusive), Text: Explain(result)}
+		case judge.Skipped:
 			c.Skipped = &junitDetail{Message: headline(result)}
 		case suite.Known:
 			c.Skipped = &junitDetail{Message: "known to fail: " + headline(result)}

@@ -10,19 +10,18 @@ import (
 	"slices"
 	"time"
 
-	"github.com/tidwall/gjson"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
-	"github.com/enstest/enstest/internal/history"
 	"github.com/enstest/enstest/internal/judge"
+	"github.com/enstest/enstest/internal/protocol"
 	"github.com/enstest/enstest/internal/suite"
-	"github.com/enstest/enstest/internal/text"
+	"github.com/enstest/enstest/internal/words"
 )
 
 const (
 	recordFormat  = "enstest-history"
-	recordVersion = 1
+	recordVersion = 2
 	idsPerLine    = 5000
 	maxLineBytes  = 16 << 20
 )
@@ -32,16 +31,23 @@ type recordLine struct {
 	Format  string `json:"format,omitempty"`
 	Version int    `json:"version,omitempty"`
 
-	Scenario *suite.Scenario  `json:"scenario,omitempty"`
-	Promise  history.Promise  `json:"promise,omitzero"`
-	Due      history.Range    `json:"due,omitzero"`
-	Duration time.Duration    `json:"duration,omitempty"`
-	Unjudged suite.Status     `json:"unjudged,omitempty"`
-	Reason   string           `json:"reason,omitempty"`
-	Entry    *history.Entry   `json:"entry,omitempty"`
-	Events   *history.Stretch `json:"events,omitempty"`
-	Stored   []string         `json:"stored,omitempty"`
-	Changed  *history.Change  `json:"changed,omitempty"`
+	Scenario *suite.Scenario   `json:"scenario,omitempty"`
+	Duration time.Duration     `json:"duration,omitempty"`
+	Terms    protocol.Terms    `json:"terms,omitzero"`
+	Facts    protocol.Facts    `json:"facts,omitzero"`
+	Compared []string          `json:"compared,omitempty"`
+	Entry    *protocol.Entry   `json:"entry,omitempty"`
+	Feed     *protocol.Listing `json:"feed,omitempty"`
+	Events   *protocol.Stretch `json:"events,omitempty"`
+	Stored   []string          `json:"stored,omitempty"`
+	Changed  *protocol.Change  `json:"changed,omitempty"`
+	Crossed  string            `json:"crossed,omitempty"`
+	// Unjudged is the status of a result that has no history to judge, or that the run's end overtook.
+	Unjudged judge.Status `json:"unjudged,omitempty"`
+	Reason   string       `json:"reason,omitempty"`
+	// Version 1 has these in place of Terms and Feed.
+	Promise protocol.Terms `json:"promise,omitzero"`
+	Due     protocol.Range `json:"due,omitzero"`
 	// End is the last line. Without it, a file that was cut short would read as a client that lost events.
 	End bool `json:"end,omitempty"`
 }
@@ -55,29 +61,32 @@ func writeRecord(w io.Writer, run Run) (err error) {
 	}
 	write(recordLine{Format: recordFormat, Version: recordVersion})
 	for _, result := range run.Results {
-		past, head := result.History, recordLine{Scenario: &result.Scenario, Duration: result.Duration}
-		if past == nil || result.Status == suite.Inconclusive || result.Status == suite.Skipped {
+		past, ledger := &result.History, &result.History.Ledger
+		head := recordLine{Scenario: &result.Scenario, Duration: result.Duration, Terms: past.Terms, Facts: past.Facts, Compared: ledger.Compared}
+		if len(past.Entries) == 0 || result.Reason == suite.NotRun {
 			head.Unjudged, head.Reason = result.Status, result.Reason
 		}
-		if past == nil {
-			past = &history.History{}
-		}
-		head.Promise, head.Due = past.Promise, past.Ledger.Due
 		write(head)
 		for i := range past.Entries {
 			write(recordLine{Entry: &past.Entries[i]})
 		}
-		for _, stretch := range past.Ledger.Events {
-			for ids := range slices.Chunk(stretch.IDs, idsPerLine) {
-				write(recordLine{Events: &history.Stretch{From: stretch.From, IDs: ids}})
-				stretch.From += int64(len(ids))
+		for _, feed := range ledger.Feeds {
+			write(recordLine{Feed: &feed})
+			for _, stretch := range feed.Events {
+				for from := 0; from < len(stretch.IDs); from += idsPerLine {
+					to, dated := min(from+idsPerLine, len(stretch.IDs)), len(stretch.Dates)
+					write(recordLine{Events: &protocol.Stretch{From: stretch.From + int64(from), IDs: stretch.IDs[from:to], Dates: stretch.Dates[min(from, dated):min(to, dated)]}})
+				}
 			}
 		}
-		for ids := range slices.Chunk(past.Ledger.Stored, idsPerLine) {
+		for ids := range slices.Chunk(ledger.Stored, idsPerLine) {
 			write(recordLine{Stored: ids})
 		}
-		for _, change := range past.Ledger.Changed {
+		for _, change := range ledger.Changed {
 			write(recordLine{Changed: &change})
+		}
+		for _, id := range ledger.Crossed {
+			write(recordLine{Crossed: id})
 		}
 	}
 	write(recordLine{End: true})
@@ -88,16 +97,8 @@ func writeRecord(w io.Writer, run Run) (err error) {
 func JudgeRecord(r io.Reader) ([]suite.Result, error) {
 	results, err := readRecord(r)
 	for i := range results {
-		result := &results[i]
-		switch {
-		case result.Status != "":
-		case !slices.ContainsFunc(result.History.Entries, func(e history.Entry) bool { return e.Kind == history.Call }):
-			result.Status, result.Reason = suite.Inconclusive, "the history has no call"
-		default:
-			result.Status = suite.Passed
-			if result.Findings = judge.Replay(result.History); len(result.Findings) > 0 {
-				result.Status = suite.Failed
-			}
+		if results[i].Status == "" {
+			results[i].Verdict = judge.Replay(&results[i].History)
 		}
 	}
 	return results, err
@@ -106,26 +107,26 @@ func JudgeRecord(r io.Reader) ([]suite.Result, error) {
 func readRecord(r io.Reader) (results []suite.Result, err error) {
 	scanner := bufio.NewScanner(transform.NewReader(r, unicode.BOMOverride(transform.Nop)))
 	scanner.Buffer(nil, maxLineBytes)
-	begun, ended, number := false, false, 0
+	version, ended, number := 0, false, 0
 	for scanner.Scan() {
 		if number++; len(bytes.TrimSpace(scanner.Bytes())) == 0 {
 			continue
 		}
-		line, err := parseLine(scanner.Bytes())
-		switch {
-		case !begun && line.Format != recordFormat:
+		var line recordLine
+		switch err := json.Unmarshal(scanner.Bytes(), &line); {
+		case version == 0 && line.Format != recordFormat:
 			return nil, errors.New("this is not a file that --record wrote")
 		case err != nil:
 			return nil, fmt.Errorf("line %d: %w", number, err)
 		case line.Format != "" && (line.Version < 1 || line.Version > recordVersion):
 			return nil, fmt.Errorf("the file has format version %d, and this enstest reads up to %d", line.Version, recordVersion)
-		case line.Format != "" && (ended || !begun):
-			begun, ended = true, false
+		case line.Format != "" && (ended || version == 0):
+			version, ended = line.Version, false
 		case line.End:
 			ended = true
-		case line.Scenario != nil && slices.Contains([]suite.Status{"", suite.Skipped, suite.Inconclusive, suite.Failed}, line.Unjudged):
-			results, ended = append(results, line.result()), false
-		case len(results) == 0 || ended || !line.addTo(results[len(results)-1].History):
+		case line.Scenario != nil && slices.Contains([]judge.Status{"", judge.Skipped, judge.Inconclusive, judge.Failed}, line.Unjudged):
+			results, ended = append(results, line.result(version)), false
+		case len(results) == 0 || ended || !line.addTo(&results[len(results)-1].History):
 			return nil, fmt.Errorf("line %d does not belong here", number)
 		}
 	}
@@ -138,46 +139,35 @@ func readRecord(r io.Reader) (results []suite.Result, err error) {
 	return results, nil
 }
 
-func parseLine(data []byte) (line recordLine, err error) {
-	// Lists of ids are nearly all of a long record, and encoding/json would spend most of the time on them.
-	isStored, isEvents := bytes.HasPrefix(data, []byte(`{"stored":[`)), bytes.HasPrefix(data, []byte(`{"events":{`))
-	if !isStored && !isEvents || !gjson.ValidBytes(data) {
-		err = json.Unmarshal(data, &line)
-		return line, err
-	}
-	content := gjson.ParseBytes(data)
-	ids := make([]string, 0, bytes.Count(data, []byte(","))+1)
-	collect := func(_, id gjson.Result) bool {
-		ids = append(ids, id.Str)
-		return true
-	}
-	if isStored {
-		content.Get("stored").ForEach(collect)
-		return recordLine{Stored: ids}, nil
-	}
-	content.Get("events.ids").ForEach(collect)
-	return recordLine{Events: &history.Stretch{From: content.Get("events.from").Int(), IDs: ids}}, nil
-}
-
-func (l recordLine) result() suite.Result {
+func (l recordLine) result(version int) suite.Result {
 	scenario := *l.Scenario
-	scenario.Name, scenario.Path = text.Printable(scenario.Name), text.Printable(scenario.Path)
+	scenario.Name, scenario.Path = words.Printable(scenario.Name), words.Printable(scenario.Path)
+	past := protocol.History{Terms: l.Terms, Facts: l.Facts, Ledger: protocol.Ledger{Compared: l.Compared}}
+	if version == 1 {
+		past.Terms, past.Ledger.Feeds = l.Promise, []protocol.Listing{{Stream: protocol.Orders, Due: l.Due}}
+		past.Terms.Streams = []protocol.Stream{protocol.Orders}
+	}
 	return suite.Result{
 		Scenario: scenario, Duration: l.Duration, LastStep: max(len(scenario.Steps)-1, 0),
-		Verdict: suite.Verdict{Status: l.Unjudged, Reason: l.Reason, History: &history.History{Promise: l.Promise, Ledger: history.Ledger{Due: l.Due}}},
+		Verdict: judge.Verdict{Status: l.Unjudged, Reason: l.Reason}, History: past,
 	}
 }
 
-func (l recordLine) addTo(past *history.History) bool {
+func (l recordLine) addTo(past *protocol.History) bool {
 	switch ledger := &past.Ledger; {
 	case l.Entry != nil:
 		past.Entries = append(past.Entries, *l.Entry)
-	case l.Events != nil:
-		ledger.Events = append(ledger.Events, *l.Events)
+	case l.Feed != nil:
+		ledger.Feeds = append(ledger.Feeds, *l.Feed)
+	case l.Events != nil && len(ledger.Feeds) > 0:
+		feed := &ledger.Feeds[len(ledger.Feeds)-1]
+		feed.Events = append(feed.Events, *l.Events)
 	case l.Stored != nil:
 		ledger.Stored = append(ledger.Stored, l.Stored...)
 	case l.Changed != nil:
 		ledger.Changed = append(ledger.Changed, *l.Changed)
+	case l.Crossed != "":
+		ledger.Crossed = append(ledger.Crossed, l.Crossed)
 	default:
 		return false
 	}

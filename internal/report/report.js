@@ -8,6 +8,7 @@
  * @property {string} duration
  * @property {string} reason
  * @property {string} repeat
+ * @property {string} checked
  * @property {?{keyword: string, text: string}[]} steps
  * @property {?Finding[]} findings
  * @property {?string[]} output
@@ -46,7 +47,8 @@ function drawDetails(scenario) {
     ...findings.map((finding) => drawFinding(finding, timeline)),
     scenario.rows.length > 0 ? timeline.element : "",
     scenario.output?.length ? el("pre", "", scenario.output.join("\n")) : "",
-    scenario.repeat ? el("pre", "", scenario.repeat) : "",
+    scenario.checked ? el("pre", "", scenario.checked) : "",
+    scenario.repeat ? el("pre", "", `Repeat: ${scenario.repeat}`) : "",
   ];
 }
 

@@ -13,7 +13,8 @@ import (
 
 	"github.com/chromedp/chromedp"
 
-	"github.com/enstest/enstest/internal/history"
+	"github.com/enstest/enstest/internal/judge"
+	"github.com/enstest/enstest/internal/protocol"
 	"github.com/enstest/enstest/internal/suite"
 	"github.com/enstest/enstest/internal/testkit"
 )
@@ -25,11 +26,11 @@ func recorded(t *testing.T) Run {
 	t.Helper()
 	results, err := JudgeRecord(bytes.NewReader(testkit.Must(os.ReadFile("testdata/version-1.jsonl"))))
 	testkit.Check(t, err)
-	results[0].Output, results[0].Repeat = []string{"::error::from the client ##[error]" + hostile}, "enstest client --seed 1 -- ./poller"
-	other := func(status suite.Status, name, reason string) suite.Result {
-		return suite.Result{Scenario: suite.Scenario{Name: name, Feature: "Mine", Path: "my,own.feature", Line: 3}, Verdict: suite.Verdict{Status: status, Reason: reason}}
+	results[0].Output, results[0].Repeat = []string{"::error::from the client ##[error]" + hostile}, "run the same command with --seed 1"
+	other := func(status judge.Status, name, reason string) suite.Result {
+		return suite.Result{Scenario: suite.Scenario{Name: name, Feature: "Mine", Path: "my,own.feature", Line: 3}, Verdict: judge.Verdict{Status: status, Reason: reason}}
 	}
-	results = append(results, other(suite.Skipped, "Lacking", "no such events"), other(suite.Inconclusive, hostile, "line one\n::error::line two"))
+	results = append(results, other(judge.Skipped, "Lacking", "no such events"), other(judge.Inconclusive, hostile, "line one\n::error::line two"))
 	return Run{Title: "enstest client", Results: results, Duration: 2 * time.Second, Note: "seed 1"}
 }
 
@@ -88,13 +89,28 @@ func TestGitHub(t *testing.T) {
 	testkit.Contains(t, string(testkit.Must(os.ReadFile(summary))), "Does not conform", `\<img src\=x\>`, `\| 100`)
 }
 
-func TestARecordIsWrittenAsItIsRead(t *testing.T) {
+func verdicts(results []suite.Result) (all []judge.Verdict) {
+	for _, result := range results {
+		all = append(all, result.Verdict)
+	}
+	return all
+}
+
+func TestVersion1KeepsThePromisesThatItWasJudgedBy(t *testing.T) {
+	var got []judge.Status
+	for _, result := range testkit.Must(JudgeRecord(bytes.NewReader(testkit.Must(os.ReadFile("testdata/version-1-promises.jsonl"))))) {
+		got = append(got, result.Status)
+	}
+	testkit.Equal(t, got, []judge.Status{judge.Failed, judge.Passed, judge.Skipped})
+}
+
+func TestARecordGivesTheSameVerdictsWhenWrittenAgain(t *testing.T) {
 	original := string(testkit.Must(os.ReadFile("testdata/version-1.jsonl")))
 	results := testkit.Must(JudgeRecord(strings.NewReader("\ufeff" + strings.ReplaceAll(original, "\n", "\r\n\r\n"))))
-	testkit.Equal(t, written(t, writeRecord, Run{Results: results}), original)
+	testkit.Equal(t, verdicts(testkit.Must(JudgeRecord(strings.NewReader(written(t, writeRecord, Run{Results: results}))))), verdicts(results))
 	for content, want := range map[string]string{
 		original[:strings.LastIndex(original, `{"stored"`)]:        "cut short",
-		strings.Replace(original, `"version":1`, `"version":2`, 1): "format version 2",
+		strings.Replace(original, `"version":1`, `"version":3`, 1): "format version 3",
 		"{}\n": "not a file that --record wrote",
 	} {
 		_, err := JudgeRecord(strings.NewReader(content))
@@ -137,13 +153,13 @@ func TestHTMLInABrowser(t *testing.T) {
 	testkit.Screenshot(browser, t, "report.png")
 	testkit.Await(browser, t, `!document.querySelector("img") && document.body.innerText.includes("<img src=x>") && performance.getEntriesByType("resource").length == 0`)
 	testkit.Check(t, chromedp.Do(browser, chromedp.Evaluate[chromedp.Void](`document.querySelector("details").open = false`),
-		chromedp.Click(chromedp.CSS("details:nth-child(2) summary")), chromedp.Click(chromedp.CSS("[open] li button"))))
+		chromedp.Click(chromedp.CSS("details:nth-of-type(2) summary")), chromedp.Click(chromedp.CSS("[open] li button"))))
 	focusIs("3")
 
-	long := &history.History{}
+	long := protocol.History{}
 	for i := range 100_000 {
 		at := time.Duration(i) * time.Second
-		long.Entries = append(long.Entries, history.Entry{Seq: i + 1, Kind: history.Call, Operation: history.GetMore, At: at, Done: at, Issued: 1, Wait: time.Second})
+		long.Entries = append(long.Entries, protocol.Entry{Seq: i + 1, Kind: protocol.Called, Operation: protocol.GetMore, At: at, Done: at, Issued: 1, Wait: time.Second})
 	}
 	long.Entries[76_542].Broke = "early-call"
 	run.Results[0].History, run.Results[0].Findings = long, nil

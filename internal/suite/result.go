@@ -6,22 +6,14 @@ import (
 	"strings"
 	"time"
 
-	"github.com/enstest/enstest/internal/history"
+	"github.com/enstest/enstest/internal/input"
 	"github.com/enstest/enstest/internal/judge"
-	"github.com/enstest/enstest/internal/text"
+	"github.com/enstest/enstest/internal/protocol"
+	"github.com/enstest/enstest/internal/words"
 )
 
-// Status is how a scenario ended.
-type Status string
-
-// The statuses. Known is a failure that the known-failures file lists.
-const (
-	Passed       Status = "passed"
-	Failed       Status = "failed"
-	Inconclusive Status = "inconclusive"
-	Skipped      Status = "skipped"
-	Known        Status = "known to fail"
-)
+// Known is the status of a failure that the known-failures file lists.
+const Known judge.Status = "known to fail"
 
 // The exit statuses.
 const (
@@ -30,32 +22,22 @@ const (
 	CouldNotJudge  = 2
 )
 
-// Verdict is what a scenario showed.
-type Verdict struct {
-	Status   Status
-	Findings []judge.Finding
-	// Reason explains a verdict that has no findings.
-	Reason string
-	// Fatal means that the remaining scenarios would be inconclusive for the same reason.
-	Fatal   bool
-	History *history.History
-	// Output is the end of the client's standard error.
-	Output []string
-}
-
 // Result is a scenario and its verdict.
 type Result struct {
 	Scenario
-	Verdict
+	judge.Verdict
+	History protocol.History
+	// Output is the end of the client's standard error.
+	Output []string
 	// LastStep is the index of the step at which the scenario ended.
 	LastStep int
 	Duration time.Duration
-	// Repeat is the command that runs it again.
+	// Repeat says how to run it again.
 	Repeat string
 }
 
 // Count returns how many results have the status.
-func Count(results []Result, status Status) (n int) {
+func Count(results []Result, status judge.Status) (n int) {
 	for _, result := range results {
 		if result.Status == status {
 			n++
@@ -67,9 +49,9 @@ func Count(results []Result, status Status) (n int) {
 // ExitStatus is the verdict on a whole run.
 func ExitStatus(results []Result) int {
 	switch {
-	case Count(results, Failed) > 0:
+	case Count(results, judge.Failed) > 0:
 		return DoesNotConform
-	case Count(results, Inconclusive) > 0 || Count(results, Skipped) == len(results):
+	case Count(results, judge.Inconclusive) > 0 || Count(results, judge.Skipped) == len(results):
 		return CouldNotJudge
 	}
 	return Conforms
@@ -80,10 +62,10 @@ type KnownFailures []string
 
 // ReadKnownFailures reads one name per line, and skips lines that begin with #.
 func ReadKnownFailures(path string) (KnownFailures, error) {
-	content, err := text.ReadFile(path, maxFeatureBytes)
+	content, err := input.ReadFile(path, maxFeatureBytes)
 	var names KnownFailures
-	for line := range strings.Lines(text.UnixLines(content)) {
-		if name := strings.Join(strings.Fields(line), " "); name != "" && name[0] != '#' {
+	for line := range strings.Lines(input.UnixLines(content)) {
+		if name := oneSpaced(line); name != "" && name[0] != '#' {
 			names = append(names, name)
 		}
 	}
@@ -96,10 +78,10 @@ func (k KnownFailures) Apply(result *Result) {
 		return
 	}
 	switch result.Status {
-	case Failed:
+	case judge.Failed:
 		result.Status = Known
-	case Passed:
-		result.Status, result.Reason = Failed, "stale entry: the scenario passes, so remove it from the known-failures file"
+	case judge.Passed:
+		result.Status, result.Reason = judge.Failed, "stale entry: the scenario passes, so remove it from the known-failures file"
 	}
 }
 
@@ -112,8 +94,8 @@ func (k KnownFailures) Stale(path string, scenarios []Scenario) (failures []Resu
 	for _, entry := range k {
 		if !slices.ContainsFunc(names, func(name string) bool { return strings.EqualFold(name, entry) }) {
 			failures = append(failures, Result{
-				Scenario: Scenario{Name: text.Printable(entry), Feature: "Known failures", Path: path, Line: 1},
-				Verdict:  Verdict{Status: Failed, Reason: fmt.Sprint("stale entry: ", text.Unknown("scenario", entry, names))},
+				Scenario: Scenario{Name: words.Printable(entry), Feature: "Known failures", Path: path, Line: 1},
+				Verdict:  judge.Verdict{Status: judge.Failed, Reason: fmt.Sprint("stale entry: ", input.Unknown("scenario", entry, names))},
 			})
 		}
 	}

@@ -2,119 +2,102 @@ package suite
 
 import (
 	"context"
+	"fmt"
 	"io"
+	"math"
+	"strings"
 	"sync"
 	"time"
 
+	gherkin "github.com/cucumber/gherkin/go/v42"
 	"github.com/cucumber/godog"
+	messages "github.com/cucumber/messages/go/v34"
+	"golang.org/x/sync/semaphore"
+
+	"github.com/enstest/enstest/internal/judge"
+	"github.com/enstest/enstest/internal/protocol"
 )
 
 // alone is the tag of a scenario that runs with no other beside it.
 const alone = "@alone"
 
-// Runner runs scenarios in order, several at once.
+// NotRun is the reason for skipping what follows a fatal verdict.
+const NotRun = "not run, since the run had to stop"
+
+// Runner has godog run scenarios, several at once.
 type Runner[W World] struct {
 	Vocabulary *Vocabulary[W]
-	// Begin makes a scenario's world. No two worlds at once have the same worker, which is below Jobs.
-	Begin func(name string, worker int) W
-	Jobs  int
-	// OnResult, if set, hears of each result in turn, and may amend it.
+	Begin      func(ctx context.Context, name string) W
+	Jobs       int
+	// OnResult hears of each result in turn, and may amend it.
 	OnResult func(*Result)
-	Isolate  Isolation
-}
-
-// Isolation wraps each scenario unless it is nil: in a bubble of virtual time, say, which needs a context of its own.
-type Isolation func(run func(context.Context))
-
-// Do runs one scenario.
-func (isolate Isolation) Do(ctx context.Context, run func(context.Context)) {
-	if isolate == nil {
-		run(ctx)
-	} else {
-		isolate(run)
-	}
+	// Stopped means that a fatal verdict has come already.
+	Stopped bool
 }
 
 // Run returns a result for each scenario, in their order.
 func (r Runner[W]) Run(ctx context.Context, scenarios []Scenario) []Result {
-	results := make([]Result, len(scenarios))
-	workers := make(chan int, r.Jobs)
-	for worker := range r.Jobs {
-		workers <- worker
-	}
-	var running sync.WaitGroup
+	results, stopped := make([]Result, len(scenarios)), r.Stopped
+	places := semaphore.NewWeighted(math.MaxInt32)
 	var mu sync.Mutex
-	fatal := false
-	for i, scenario := range scenarios {
-		if scenario.hasTag(alone) {
-			running.Wait()
+	finish := func(i int, result Result) {
+		mu.Lock()
+		defer mu.Unlock()
+		if result.Scenario = scenarios[i]; stopped && result.Fatal {
+			result.Verdict = judge.Unjudged(protocol.Facts{Lacking: NotRun})
+		} else if !stopped && ctx.Err() != nil && result.Status != judge.Passed {
+			result.Verdict = judge.Unjudged(protocol.Facts{Failure: "the run was interrupted"})
 		}
-		worker := <-workers
-		running.Go(func() {
-			defer func() { workers <- worker }()
-			mu.Lock()
-			abandoned := fatal || ctx.Err() != nil
-			mu.Unlock()
-			results[i] = Result{Scenario: scenario, Verdict: Verdict{Status: Skipped, Reason: NotRun}}
-			if !abandoned {
-				results[i] = r.RunOne(ctx, scenario, worker)
+		stopped, results[i] = stopped || result.Fatal, result
+		r.OnResult(&results[i])
+	}
+	files, indexOf := filesOf(scenarios)
+	initialize := func(sc *godog.ScenarioContext) {
+		index, taken, began, result := -1, int64(1), time.Time{}, Result{}
+		sc.Before(func(ctx context.Context, pickle *godog.Scenario) (context.Context, error) {
+			i, selected := indexOf[pickle.Id]
+			if !selected {
+				return ctx, godog.ErrSkip
+			} else if index = i; scenarios[i].hasTag(alone) {
+				taken = math.MaxInt32
 			}
+			_ = places.Acquire(context.WithoutCancel(ctx), taken) // which then cannot fail
 			mu.Lock()
 			defer mu.Unlock()
-			if ctx.Err() != nil && results[i].Status != Passed && !fatal {
-				results[i].Verdict = Verdict{Status: Inconclusive, Reason: "the run was interrupted", Fatal: true}
-			} else if fatal && results[i].Fatal {
-				results[i].Verdict = Verdict{Status: Skipped, Reason: NotRun}
+			if began = time.Now(); stopped || ctx.Err() != nil {
+				return ctx, godog.ErrSkip
 			}
-			if fatal = fatal || results[i].Fatal; r.OnResult != nil {
-				r.OnResult(&results[i])
-			}
+			return ctx, nil
 		})
-		if scenario.hasTag(alone) {
-			running.Wait()
-		}
+		r.Vocabulary.Register(sc, func(ctx context.Context, _ string) W { return r.Begin(ctx, scenarios[index].Name) }, func(got Result) { result = got })
+		sc.After(func(ctx context.Context, _ *godog.Scenario, err error) (context.Context, error) {
+			if index >= 0 {
+				defer places.Release(taken)
+				if result.Duration = time.Since(began); result.Status == "" {
+					result.Verdict = judge.Unjudged(protocol.Facts{Failure: fmt.Sprint("godog did not run the scenario: ", err)})
+				}
+				finish(index, result)
+			}
+			return ctx, nil
+		})
 	}
-	running.Wait()
+	options := godog.Options{Format: "progress", Output: io.Discard, DefaultContext: ctx, Concurrency: r.Jobs, FeatureContents: files}
+	if len(files) > 0 { // with none, godog would look for a folder
+		godog.TestSuite{Options: &options, ScenarioInitializer: initialize}.Run()
+	}
 	return results
 }
 
-// NotRun is the reason for skipping what follows a fatal verdict.
-const NotRun = "not run, since the run had to stop"
-
-// RunOne runs one scenario.
-func (r Runner[W]) RunOne(ctx context.Context, scenario Scenario, worker int) (result Result) {
-	r.Isolate.Do(ctx, func(ctx context.Context) { result = r.throughGodog(ctx, scenario, worker) })
-	return result
-}
-
-// throughGodog gives the scenario a godog run of its own: godog's concurrency mixes up results, and it cannot select by name.
-func (r Runner[W]) throughGodog(ctx context.Context, scenario Scenario, worker int) Result {
-	source := "Feature: f\nScenario: s\n"
-	for _, step := range scenario.Steps {
-		source += "* " + step.Text + "\n"
+// filesOf returns the scenarios' files, and the index of each scenario by the id that godog will give it. godog selects
+// only whole outlines, and never by name, so it gets whole files and is told to skip the rest.
+func filesOf(scenarios []Scenario) (files []godog.Feature, indexOf map[string]int) {
+	indexOf, pickles, newID := map[string]int{}, map[string][]*messages.Pickle{}, new(messages.Incrementing).NewId
+	for i, s := range scenarios {
+		if pickles[s.Path] == nil {
+			document, _ := gherkin.ParseGherkinDocument(strings.NewReader(s.source), newID) // as it did when loaded
+			pickles[s.Path], files = gherkin.Pickles(*document, s.Path, newID), append(files, godog.Feature{Name: s.Path, Contents: []byte(s.source)})
+		}
+		indexOf[pickles[s.Path][s.ordinal].Id] = i
 	}
-	result := Result{Scenario: scenario, Verdict: Verdict{Status: Inconclusive, Reason: "godog did not run the scenario"}, LastStep: -1}
-	began := time.Now()
-	godog.TestSuite{
-		Options: &godog.Options{
-			Format: "progress", Output: io.Discard, DefaultContext: ctx,
-			FeatureContents: []godog.Feature{{Name: "scenario", Contents: []byte(source)}},
-		},
-		ScenarioInitializer: func(sc *godog.ScenarioContext) {
-			ended := false
-			sc.StepContext().After(func(ctx context.Context, _ *godog.Step, status godog.StepResultStatus, _ error) (context.Context, error) {
-				if !ended {
-					result.LastStep++
-				}
-				ended = ended || status != godog.StepPassed
-				return ctx, nil
-			})
-			r.Vocabulary.Register(sc, func(string) W { return r.Begin(scenario.Name, worker) }, func(_ W, verdict Verdict) error {
-				result.Verdict = verdict
-				return nil
-			})
-		},
-	}.Run()
-	result.Duration = time.Since(began)
-	return result
+	return files, indexOf
 }

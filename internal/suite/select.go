@@ -9,7 +9,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/enstest/enstest/internal/text"
+	"github.com/enstest/enstest/internal/words"
 )
 
 // Selection narrows a list of scenarios. Its zero value keeps all.
@@ -22,8 +22,8 @@ type Selection struct {
 	Shard string
 }
 
-// Apply returns the scenarios selected. Selecting none is an error, so that a typing slip cannot pass for a clean run.
-func (s Selection) Apply(scenarios []Scenario) ([]Scenario, error) {
+// apply takes an empty selection for an error, so that a typing slip cannot pass for a clean run.
+func (s Selection) apply(scenarios []Scenario) ([]Scenario, error) {
 	matchesTags, err := parseTags(s.Tags)
 	if err != nil {
 		return nil, fmt.Errorf("--tags: %w", err)
@@ -70,13 +70,13 @@ func parseTags(expression string) (func(Scenario) bool, error) {
 			continue
 		}
 		if !strings.HasPrefix(token, "@") || strings.ContainsAny(token, ",~&|") {
-			return nil, fmt.Errorf("%q is neither a tag nor an operator; %s", text.Clip(token, 40), example)
+			return nil, fmt.Errorf("%q is neither a tag nor an operator; %s", words.Clip(token, 40), example)
 		}
 		rewritten[i] = strconv.Itoa(i)
 	}
 	parsed, err := constraint.Parse("//go:build " + strings.Join(rewritten, " "))
 	if err != nil {
-		return nil, fmt.Errorf("cannot read %q; %s", text.Clip(expression, 80), example)
+		return nil, fmt.Errorf("cannot read %q; %s", words.Clip(expression, 80), example)
 	}
 	return func(scenario Scenario) bool {
 		return parsed.Eval(func(index string) bool {

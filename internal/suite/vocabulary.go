@@ -1,149 +1,153 @@
 package suite
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"io/fs"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
 
 	"github.com/cucumber/godog"
 
-	"github.com/enstest/enstest/internal/text"
+	"github.com/enstest/enstest/internal/input"
 )
 
 // World is the state of one scenario.
 type World interface {
-	// Conclude gives the verdict on a scenario whose steps ended with err.
-	Conclude(ctx context.Context, err error) Verdict
+	// Conclude gives the result of a scenario whose steps ended with err, and the error that tells godog the same.
+	Conclude(err error) (Result, error)
 }
 
 // Definition is a step. In its Phrase, {count} and {duration} stand for a value, {anything else} for any text, and
-// {a|b} for one of those words. Letter case and a plural's s do not matter.
+// {a|b} for one of those words. Letter case and a plural's s do not matter. An error ends the scenario.
 type Definition[W World] struct {
 	Phrase string
 	Help   string
-	Do     func(ctx context.Context, world W, args Args) error
+	Do     func(world W, args Args) error
 }
 
 // Args are the parts of a step that stood for placeholders.
 type Args []string
 
-// Int returns a {count}.
+// Int returns a {count} or a {number}.
 func (a Args) Int(i int) int {
-	n, _ := strconv.Atoi(a[i]) // the pattern admits only a few digits
+	n, _ := strconv.Atoi(a[i]) // the patterns admit only a few digits
 	return n
 }
 
-// Vocabulary is the steps of one suite.
+// Is reports whether a choice of words was this one.
+func (a Args) Is(i int, choice string) bool { return strings.EqualFold(a[i], choice) }
+
+// Vocabulary is the steps and the built-in features of one suite.
 type Vocabulary[W World] struct {
 	Definitions []Definition[W]
+	builtin     fs.FS
 	patterns    func() []*regexp.Regexp
 }
 
 // NewVocabulary compiles the phrases on first use.
-func NewVocabulary[W World](definitions []Definition[W]) *Vocabulary[W] {
-	return &Vocabulary[W]{definitions, sync.OnceValue(func() []*regexp.Regexp {
-		patterns := make([]*regexp.Regexp, len(definitions))
-		for i, definition := range definitions {
-			patterns[i] = compile(definition.Phrase)
+func NewVocabulary[W World](builtin fs.FS, definitions []Definition[W]) *Vocabulary[W] {
+	return &Vocabulary[W]{definitions, builtin, sync.OnceValue(func() (patterns []*regexp.Regexp) {
+		for _, definition := range definitions {
+			patterns = append(patterns, compile(definition.Phrase))
 		}
 		return patterns
 	})}
 }
 
+var (
+	phrasePart   = regexp.MustCompile(`\{[^}]*\}|[^{]+`)
+	countable    = regexp.MustCompile(`\b(event|page|call|time|change|arrive|back-off|share)s?\b`)
+	placeholders = map[string]string{
+		"{count}": `(\d{1,9})`, "{number}": `([-+]?\d{1,18})`, "{duration}": `([\d.]+\s*[a-zµ][a-z\d.]*)`, "{moment}": `((?:at|on|once) .+)`,
+	}
+)
+
 func compile(phrase string) *regexp.Regexp {
-	pattern := regexp.MustCompile(`\{[^}]*\}|[^{]+`).ReplaceAllStringFunc(phrase, func(part string) string {
+	pattern := phrasePart.ReplaceAllStringFunc(phrase, func(part string) string {
 		switch {
-		case part == "{count}":
-			return `(\d{1,9})`
-		case part == "{duration}":
-			return `([\d.]+ ?[a-zµ][a-z\d.]*)`
-		case part == "{moment}":
-			return `((?:at|on|once) .+)`
 		case strings.Contains(part, "|"):
 			return "(" + part[1:len(part)-1] + ")"
 		case part[0] == '{':
-			return `(.+)`
+			return cmp.Or(placeholders[part], `(.+)`)
 		}
-		return regexp.MustCompile(`\b(event|page|call|time|change|arrive|back-off|share)s?\b`).
-			ReplaceAllString(strings.ReplaceAll(regexp.QuoteMeta(part), "'", "['’]"), `${1}s?`)
+		return countable.ReplaceAllString(strings.ReplaceAll(regexp.QuoteMeta(part), "'", "['’]"), `${1}s?`)
 	})
-	return regexp.MustCompile(`(?i)^` + pattern + `\.?$`)
+	return regexp.MustCompile(`(?i)^` + strings.ReplaceAll(pattern, " ", `\s+`) + `\.?$`)
 }
 
-func (v *Vocabulary[W]) find(step string) (*Definition[W], Args, error) {
-	for i, pattern := range v.patterns() {
-		if match := pattern.FindStringSubmatch(step); match != nil {
-			return &v.Definitions[i], match[1:], nil
-		}
-	}
-	phrases := make([]string, len(v.Definitions))
-	for i, definition := range v.Definitions {
-		phrases[i] = definition.Phrase
-	}
-	return nil, nil, fmt.Errorf("%w `enstest steps` lists them all", text.Unknown("step", step, phrases))
+func (v *Vocabulary[W]) defines(step string) bool {
+	return slices.ContainsFunc(v.patterns(), func(pattern *regexp.Regexp) bool { return pattern.MatchString(step) })
 }
 
-// Do performs one step without godog.
-func (v *Vocabulary[W]) Do(ctx context.Context, world W, step string) error {
-	definition, args, err := v.find(step)
-	if err != nil {
-		return err
+// check finds steps that are not defined before a long run does.
+func (v *Vocabulary[W]) check(scenarios []Scenario) error {
+	var phrases []string
+	for _, definition := range v.Definitions {
+		phrases = append(phrases, definition.Phrase)
 	}
-	return definition.Do(ctx, world, args)
-}
-
-// Check returns an error for each step that is not defined.
-func (v *Vocabulary[W]) Check(scenarios []Scenario) error {
-	var errs []error
-	seen := map[string]bool{}
+	const most = 10
+	errs, seen := []error{}, map[string]bool{}
 	for _, scenario := range scenarios {
 		for _, step := range scenario.Steps {
-			if !seen[step.Text] {
-				if _, _, err := v.find(step.Text); err != nil {
-					errs = append(errs, fmt.Errorf("%s:%d: %w", scenario.Path, step.Line, err))
-				}
+			if !seen[step.Text] && len(errs) < most && !v.defines(step.Text) {
+				errs = append(errs, fmt.Errorf("%s:%d: %w `enstest steps` lists them all", scenario.Path, step.Line, input.Unknown("step", step.Text, phrases)))
 			}
 			seen[step.Text] = true
 		}
 	}
-	return errors.Join(errs[:min(len(errs), 10)]...)
+	return errors.Join(errs...)
 }
 
-// Register defines the steps for one godog scenario. begin runs at the first of them that it uses, and end after it.
-func (v *Vocabulary[W]) Register(sc *godog.ScenarioContext, begin func(name string) W, end func(W, Verdict) error) {
-	var name, step string
+// Register defines the steps for one godog scenario. begin runs at the first of them that it uses, and end gets the result.
+//
+// The verdict is always a step's own error. godog would merge an After hook's with that of a last step which skips or is
+// pending, and keep the milder status. So where the last step is the user's, the verdict comes just before it.
+func (v *Vocabulary[W]) Register(sc *godog.ScenarioContext, begin func(ctx context.Context, name string) W, end func(Result)) {
+	var scenario *godog.Scenario
 	var world W
-	var begun bool
-	var failure error
-	sc.Before(func(ctx context.Context, scenario *godog.Scenario) (context.Context, error) {
-		name, begun, failure = scenario.Name, false, nil
-		return ctx, nil
-	})
-	sc.StepContext().Before(func(ctx context.Context, next *godog.Step) (context.Context, error) {
-		step = next.Text
-		return ctx, nil
-	})
-	for _, pattern := range v.patterns() {
-		sc.Step(pattern, func(ctx context.Context) error {
-			if !begun {
-				world, begun = begin(name), true
-			}
-			failure = v.Do(ctx, world, step)
-			return failure
-		})
+	var done, ours int // steps
+	var atLast bool
+	conclude := func(err error) error {
+		result, err := world.Conclude(err)
+		result.LastStep, ours = done-1, -1
+		end(result)
+		return err
 	}
-	sc.After(func(ctx context.Context, _ *godog.Scenario, err error) (context.Context, error) {
-		// Where a step of the user's own failed, there is nothing to conclude.
-		if !begun || err != nil && failure == nil {
-			return ctx, nil
-		}
-		if ended := end(world, world.Conclude(ctx, failure)); failure == nil {
-			return ctx, ended
+	sc.Before(func(ctx context.Context, next *godog.Scenario) (context.Context, error) {
+		scenario, done = next, 0
+		ours = len(slices.DeleteFunc(slices.Clone(next.Steps), func(step *godog.Step) bool { return !v.defines(step.Text) }))
+		return ctx, nil
+	})
+	sc.StepContext().Before(func(ctx context.Context, step *godog.Step) (context.Context, error) {
+		if atLast = step == scenario.Steps[len(scenario.Steps)-1]; atLast && done > 0 && done == ours {
+			return ctx, conclude(nil)
 		}
 		return ctx, nil
 	})
+	for i, pattern := range v.patterns() {
+		sc.Step(pattern, handler(pattern.NumSubexp(), func(ctx context.Context, args ...string) error {
+			if done++; done == 1 {
+				world = begin(ctx, scenario.Name)
+			}
+			if err := v.Definitions[i].Do(world, args); err != nil || atLast {
+				return conclude(err)
+			}
+			return nil
+		}))
+	}
+}
+
+// handler gives godog a function with a parameter for each group of the pattern.
+func handler(groups int, do func(context.Context, ...string) error) any {
+	return []any{
+		func(ctx context.Context) error { return do(ctx) },
+		func(ctx context.Context, a string) error { return do(ctx, oneSpaced(a)) },
+		func(ctx context.Context, a, b string) error { return do(ctx, oneSpaced(a), oneSpaced(b)) },
+	}[groups]
 }

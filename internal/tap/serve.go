@@ -7,100 +7,89 @@ import (
 	"strings"
 	"time"
 
-	"github.com/enstest/enstest/ens"
-	"github.com/enstest/enstest/internal/fault"
+	"github.com/enstest/enstest/internal/account"
+	"github.com/enstest/enstest/internal/binding"
+	"github.com/enstest/enstest/internal/clock"
 	"github.com/enstest/enstest/internal/feed"
-	"github.com/enstest/enstest/internal/history"
-	"github.com/enstest/enstest/internal/mock"
-	"github.com/enstest/enstest/internal/pause"
-	"github.com/enstest/enstest/internal/wire"
+	"github.com/enstest/enstest/internal/protocol"
 )
 
 // Denied is the answer to a call with no valid token.
-var Denied = ens.Error{Code: ens.AccessDenied, Message: "send a valid token as `Authorization: Bearer TOKEN`, or as the password of HTTP Basic"}
+var Denied = protocol.Error{Code: protocol.AccessDenied, Message: "send a valid token as `Authorization: Bearer TOKEN`, or as the password of HTTP Basic"}
 
-// Serve answers one request to the endpoint.
-func (t *Tap) Serve(w http.ResponseWriter, r *http.Request, namespace string, authorised bool) {
-	request, err := wire.Read(r, namespace)
-	if err != nil && ens.FaultOf(err).Code == "" {
-		panic(http.ErrAbortHandler) // half a request, as from a client that was killed, is no call
-	}
-	if !authorised {
-		err = &Denied
-	}
-	entry := history.Entry{Kind: history.Call, At: t.Account.Clock.Waited(), Operation: request.Operation, PerPage: request.EventsPerPage}
-	switch request.Operation {
-	case history.GetMore:
-		if request.PagingCookie != "" {
-			entry.Cookie = history.Fingerprint(request.PagingCookie)
-		}
-	case history.GetEvents:
-		entry.StartDate, entry.Limit = request.StartDate, request.QuantityLimit
-		if kind, known := feed.TypeIndex(request.EventType); known {
-			entry.EventType = feed.Types[kind].EventType
-		}
-	}
-	effect, released := t.begin(&entry, err == nil && entry.Paging())
-	entry.Injected = strings.Join(effect.Struck, ", ")
-
-	var reply *wire.Reply
-	if err == nil {
-		reply, err = t.answer(&request, &entry, effect)
-	}
-	if err != nil {
-		refusal := ens.FaultOf(err)
-		entry.Code, entry.Text, entry.Wait = refusal.Code, refusal.Message, refusal.RetryAfter
-		reply = request.Fault(refusal)
-	}
-	if effect.Wire == fault.Hung {
-		entry.Held = t.hang(r, released)
-	} else if effect.Delay > 0 {
-		_ = pause.For(r.Context(), effect.Delay) // a client that left shows in Lost
-	}
-	entry.Lost = effect.Wire != fault.Intact || r.Context().Err() != nil
-	t.finish(entry, effect)
-	deliver(w, reply, effect)
+// Caller is whose token a request has.
+type Caller struct {
+	// Account is nil if the request has no valid token.
+	Account *account.Account
+	Number  int
+	// Misplaced means that it has one, but not where the bindings look.
+	Misplaced bool
 }
 
-// answer returns neither a reply nor an error when a fault keeps the call from the service.
-func (t *Tap) answer(request *wire.Request, entry *history.Entry, effect fault.Effect) (*wire.Reply, error) {
-	switch request.Operation {
-	case wire.IsEventTypeSupported:
-		supported, err := t.Account.IsEventTypeSupported(request.EventType)
-		return request.Value(map[string]any{"Supported": supported}), err
-	case wire.GetSupportedEventTypes:
-		details, err := t.Account.GetSupportedEventTypes(request.MatchString)
-		return request.Value(map[string]any{"EventTypeDetails": details}), err
+// Serve answers one request to the endpoint.
+func (t *Tap) Serve(w http.ResponseWriter, r *http.Request, caller Caller) {
+	request, err := binding.Read(r, t.Namespace)
+	if err != nil && protocol.FaultOf(err).Code == "" {
+		panic(http.ErrAbortHandler) // half a request, as from a client that was killed, is no call
 	}
-	if t.BeforeCall != nil {
-		t.BeforeCall(request.EventsPerPage, effect)
+	if caller.Account == nil {
+		err = &Denied
 	}
-	switch effect.Cookies {
-	case fault.Expired:
-		t.Account.Expire(0)
-	case fault.OlderExpired:
-		t.Account.Expire(1)
-	case fault.Refused:
-		t.Account.Refuse()
+	entry := request.Entry()
+	kind, _ := feed.TypeIndex(request.EventType)
+	if request.Operation == protocol.GetMore {
+		kind, entry.OtherRun = caller.Account.Inspect(request.PagingCookie)
 	}
-	var page mock.Page
-	var err error
-	switch {
-	case effect.Answer != nil:
-		return nil, effect.Answer
-	case effect.Wire == fault.Reset || effect.Wire == fault.Hung || effect.Wire == fault.BadGateway:
+	if entry.Paging() || err != nil { // what names no type is taken to be about orders
+		entry.Stream = protocol.Stream{Account: caller.Number, EventType: feed.Types[max(kind, feed.Orders)].EventType}
+	}
+	entry.At = t.clock.Waited()
+	effect, released := t.begin(&entry, err == nil && entry.Paging())
+	entry.Injected = strings.Join(effect.struck, ", ")
+
+	var response *binding.Response
+	if err == nil {
+		response, err = t.answer(caller.Account, &request, &entry, effect)
+	}
+	if err != nil {
+		refusal := protocol.FaultOf(err)
+		entry.Code, entry.Text, entry.Wait = refusal.Code, refusal.Message, refusal.RetryAfter
+		if refusal.Code.Permanent() && (request.Foreign || caller.Misplaced) {
+			entry.Foreign = request.Outline(r)
+		}
+		response = request.Fault(refusal)
+	}
+	if effect.connection == hung {
+		entry.Held = t.hang(r, released)
+	} else if effect.delay > 0 {
+		_ = clock.Sleep(r.Context(), effect.delay) // a client that left shows in Lost
+	}
+	entry.Lost = effect.connection != intact || r.Context().Err() != nil
+	t.finish(entry, effect)
+	deliver(w, response, effect)
+}
+
+// answer returns neither a response nor an error when a fault keeps the call from the service.
+func (t *Tap) answer(rules *account.Account, request *binding.Request, entry *protocol.Entry, effect Effect) (*binding.Response, error) {
+	if t.BeforeCall != nil && entry.Paging() {
+		t.BeforeCall(*entry, effect)
+	}
+	if effect.endCookies != nil {
+		kind, _ := feed.TypeIndex(entry.EventType)
+		effect.endCookies(rules, kind)
+	}
+	if effect.answer != nil {
+		return nil, effect.answer
+	}
+	if effect.connection == reset || effect.connection == hung || effect.connection == badGateway {
 		return nil, nil
-	case request.Operation == history.GetEvents:
-		page, err = t.Account.GetEvents(request.GetEventsRequest, effect.Trim)
-	default:
-		page, err = t.Account.GetMore(ens.GetMoreRequest{PagingCookie: request.PagingCookie, EventsPerPage: request.EventsPerPage}, effect.Trim)
 	}
+	reply, err := rules.Answer(&request.Call, effect.trim)
 	if err != nil {
 		return nil, err
 	}
-	entry.EventType, entry.From, entry.Count, entry.More = feed.Types[page.Kind].EventType, page.From, len(page.Events), page.MorePagesAvailable
-	entry.Issued, entry.Wait = history.Fingerprint(page.PagingCookie.Value), page.PagingCookie.BackOffTime
-	return request.Page(page.Page, effect.Extra), nil
+	entry.SetPage(&reply)
+	return request.Answer(&reply, effect.extra), nil
 }
 
 // hang leaves the call unanswered, and reports whether the client was still waiting at the limit.
@@ -118,23 +107,23 @@ func (t *Tap) hang(r *http.Request, released <-chan struct{}) bool {
 	return false
 }
 
-func deliver(w http.ResponseWriter, reply *wire.Reply, effect fault.Effect) {
-	switch effect.Wire {
-	case fault.Intact:
-		if effect.Split {
+func deliver(w http.ResponseWriter, reply *binding.Response, effect Effect) {
+	switch effect.connection {
+	case intact:
+		if effect.split {
 			reply.SendInPieces(w)
 		} else {
 			reply.Send(w)
 		}
 		return
-	case fault.BadGateway:
+	case badGateway:
 		w.Header().Set("Content-Type", "text/html")
 		w.WriteHeader(http.StatusBadGateway)
 		_, _ = io.WriteString(w, "<html><head><title>502 Bad Gateway</title></head><body><h1>502 Bad Gateway</h1><hr></body></html>\n")
 		return
-	case fault.BodyCut:
+	case bodyCut:
 		reply.SendHalf(w)
-	case fault.Reset:
+	case reset:
 		if conn, _, err := http.NewResponseController(w).Hijack(); err == nil {
 			if tcp, ok := conn.(*net.TCPConn); ok {
 				_ = tcp.SetLinger(0) // makes the close a reset

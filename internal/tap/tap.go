@@ -7,48 +7,50 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/enstest/enstest/internal/fault"
-	"github.com/enstest/enstest/internal/history"
+	"github.com/enstest/enstest/internal/clock"
 	"github.com/enstest/enstest/internal/judge"
-	"github.com/enstest/enstest/internal/mock"
+	"github.com/enstest/enstest/internal/protocol"
 )
 
-// Tap watches one account. Set the exported fields before the first call.
+// Tap watches the calls of one client. Set the exported fields before the first.
 type Tap struct {
-	Account *mock.Account
+	// Namespace is that of the SOAP binding.
+	Namespace string
 	// HangLimit is how long a call is left unanswered.
 	HangLimit time.Duration
 	// Keep is how many entries are held. With 0, all are.
 	Keep int
 	// BeforeCall, if set, runs before the account sees a paging call.
-	BeforeCall func(perPage *int, effect fault.Effect)
+	BeforeCall func(call protocol.Entry, effect Effect)
 	// OnEntry, if set, gets each entry before the client gets the reply.
-	OnEntry func(entry history.Entry, effect fault.Effect)
+	OnEntry func(entry protocol.Entry, effect Effect)
 
+	clock    *clock.Clock
 	mu       sync.Mutex
 	inFlight atomic.Int32
 	state    State
-	entries  []history.Entry // a ring once Keep are held
-	// hung is closed to end the calls that are being left unanswered.
-	hung chan struct{}
+	process  int
+	recorded int
+	entries  []protocol.Entry // a ring once Keep are held
+	// hung has a channel for each stream whose calls are being left unanswered. Closing it ends them.
+	hung map[protocol.Stream]chan struct{}
 }
 
 // State is what a Tap guards.
 type State struct {
-	Judge  judge.Judge
-	Faults *fault.Schedule
-	// Process numbers the client's present process.
-	Process int
-	// Entries is how many there have been.
-	Entries int
+	Judge  *judge.Judge
+	Faults Schedule
 }
 
 // DefaultHangLimit outlasts the timeouts of common HTTP clients.
 const DefaultHangLimit = time.Minute
 
 // New returns a tap whose random faults follow from the seed.
-func New(account *mock.Account, seed uint64) *Tap {
-	return &Tap{Account: account, HangLimit: DefaultHangLimit, state: State{Faults: fault.NewSchedule(seed)}}
+func New(clock *clock.Clock, seed uint64, terms protocol.Terms) *Tap {
+	return &Tap{
+		HangLimit: DefaultHangLimit, clock: clock, hung: map[protocol.Stream]chan struct{}{},
+		state: State{judge.New(terms), Schedule{seed: seed}},
+	}
 }
 
 // With runs use while no call can change the state.
@@ -59,67 +61,67 @@ func (t *Tap) With(use func(*State)) {
 }
 
 // Entries returns a copy of the entries held, oldest first.
-func (t *Tap) Entries() []history.Entry {
+func (t *Tap) Entries() []protocol.Entry {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	oldest := 0
 	if len(t.entries) > 0 {
-		oldest = t.state.Entries % len(t.entries)
+		oldest = t.recorded % len(t.entries)
 	}
 	return slices.Concat(t.entries[oldest:], t.entries[:oldest])
 }
 
-// Note records something that is no call. A Start begins a new process.
-func (t *Tap) Note(entry history.Entry) {
+// Note records something that is no call. A start begins a new process.
+func (t *Tap) Note(entry protocol.Entry) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	if entry.Kind == history.Start {
-		t.state.Process++
+	if entry.Kind == protocol.Started {
+		t.process++
 	}
-	entry.At, entry.Process = t.Account.Clock.Waited(), t.state.Process
+	entry.At, entry.Process = t.clock.Waited(), t.process
 	t.add(entry)
 }
 
-func (t *Tap) add(entry history.Entry) history.Entry {
+func (t *Tap) add(entry protocol.Entry) protocol.Entry {
 	slot := len(t.entries)
 	if t.Keep > 0 && slot == t.Keep {
-		slot = t.state.Entries % t.Keep
+		slot = t.recorded % t.Keep
 		t.entries[slot] = entry
 	} else {
 		t.entries = append(t.entries, entry)
 	}
-	t.state.Entries++
-	t.entries[slot].Seq = t.state.Entries
+	t.recorded++
+	t.entries[slot].Seq = t.recorded
 	t.state.Judge.Observe(&t.entries[slot])
 	return t.entries[slot]
 }
 
 // begin opens the entry of a call, and draws its faults if it can have any.
-func (t *Tap) begin(entry *history.Entry, strikable bool) (effect fault.Effect, released <-chan struct{}) {
+func (t *Tap) begin(entry *protocol.Entry, strikable bool) (effect Effect, released <-chan struct{}) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	t.inFlight.Add(1)
-	entry.Process = t.state.Process
+	entry.Process = t.process
 	if !strikable {
 		return effect, nil
 	}
-	// A client that calls again has given up on the earlier call, even if it left the connection open.
-	if t.hung != nil && t.state.Process > 0 {
-		close(t.hung)
-		t.hung = nil
+	// A client that calls again has given up on the stream's earlier call, even if it left the connection open.
+	if waiting := t.hung[entry.Stream]; waiting != nil {
+		close(waiting)
+		delete(t.hung, entry.Stream)
 	}
-	if effect = t.state.Faults.Next(entry.At, entry.Cookie != 0); effect.Wire == fault.Hung && t.hung == nil {
-		t.hung = make(chan struct{})
+	if effect = t.state.Faults.next(entry); effect.connection == hung && t.process > 0 {
+		t.hung[entry.Stream] = make(chan struct{})
 	}
-	return effect, t.hung
+	return effect, t.hung[entry.Stream]
 }
 
-func (t *Tap) finish(entry history.Entry, effect fault.Effect) {
+func (t *Tap) finish(entry protocol.Entry, effect Effect) {
 	t.mu.Lock()
-	entry.Done = t.Account.Clock.Waited()
+	entry.Done = t.clock.Waited()
 	entry = t.add(entry)
 	if entry.HasPage() && !entry.More && !entry.Lost {
-		t.state.Faults.ReachedEnd()
+		t.state.Faults.calls(entry.Stream).ends++
 	}
 	t.mu.Unlock()
 	if t.OnEntry != nil {

@@ -16,7 +16,7 @@ import (
 	"github.com/testcontainers/testcontainers-go"
 	"github.com/testcontainers/testcontainers-go/wait"
 
-	"github.com/enstest/enstest/internal/wire"
+	"github.com/enstest/enstest/internal/binding"
 	"github.com/enstest/enstest/mockserver"
 )
 
@@ -43,7 +43,7 @@ func Run(ctx context.Context, image string, options ...testcontainers.ContainerC
 	all := []testcontainers.ContainerCustomizer{
 		testcontainers.WithExposedPorts(port),
 		testcontainers.WithEnv(map[string]string{tokenVariable: rand.Text()}),
-		testcontainers.WithWaitStrategy(wait.ForLog(wire.Path + "\n").WithPollInterval(20 * time.Millisecond)), // printed once it answers
+		testcontainers.WithWaitStrategy(wait.ForLog(binding.Path + "\n").WithPollInterval(20 * time.Millisecond)), // printed once it answers
 	}
 	if local {
 		all = append(all, testcontainers.WithHostConfigModifier(func(host *container.HostConfig) {

@@ -34,7 +34,7 @@ func interfaces() {
 		control(events)
 		ownEvents(events)
 		path := filepath.Join(*work, "history.jsonl")
-		check(must(report.Files(nil, path))[0].Write(report.Run{Results: []suite.Result{{Verdict: suite.Verdict{History: longHistory(100 * events / 5)}}}}))
+		check(must(report.Files(nil, path))[0].Write(report.Run{Results: []suite.Result{{History: longHistory(100 * events / 5)}}}))
 		fmt.Printf("HTML report of %d calls, from a record: %v\n", events/5, timed(*enstest, "judge", "--report", "html:"+filepath.Join(*work, "page.html"), path))
 	}
 }

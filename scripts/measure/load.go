@@ -17,7 +17,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"github.com/enstest/enstest/internal/soap"
+	"github.com/enstest/enstest/internal/binding/soap"
 )
 
 // serveBare is the ceiling for any mock on net/http: it writes prebuilt bytes and looks at nothing.

@@ -14,7 +14,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/enstest/enstest/ens"
-	"github.com/enstest/enstest/internal/history"
+	"github.com/enstest/enstest/internal/protocol"
 	"github.com/enstest/enstest/internal/report"
 	"github.com/enstest/enstest/internal/suite"
 )
@@ -99,25 +99,26 @@ func judgeFile() {
 	for _, events := range []int{1_000_000, 10_000_000} {
 		path := filepath.Join(*work, "history.jsonl")
 		file := must(report.Files(nil, path))[0]
-		check(file.Write(report.Run{Results: []suite.Result{{Verdict: suite.Verdict{Status: suite.Passed, History: longHistory(events)}}}}))
+		check(file.Write(report.Run{Results: []suite.Result{{History: longHistory(events)}}}))
 		fmt.Printf("enstest judge, %d events: %v\n", events, timed(*enstest, "judge", path))
 		check(os.Remove(path))
 	}
 }
 
-func longHistory(events int) *history.History {
+func longHistory(events int) protocol.History {
 	ids := make([]string, events)
 	for i := range ids {
 		ids[i] = fmt.Sprintf("E%024X", uint64(i)*0x9e3779b97f4a7c15)
 	}
-	past := &history.History{Ledger: history.Ledger{Due: history.Range{To: int64(events)}, Events: []history.Stretch{{IDs: ids}}, Stored: ids}}
+	feed := protocol.Listing{Stream: protocol.Orders, Due: protocol.Range{To: int64(events)}, Events: []protocol.Stretch{{IDs: ids}}}
+	past := protocol.History{Ledger: protocol.Ledger{Feeds: []protocol.Listing{feed}, Stored: ids}}
 	for page := range events / 100 {
 		at := time.Duration(page) * time.Second
-		past.Entries = append(past.Entries, history.Entry{
-			Seq: page + 1, Kind: history.Call, At: at, Done: at, Operation: history.GetMore, EventType: ens.OrderEvents,
+		past.Entries = append(past.Entries, protocol.Entry{
+			Seq: page + 1, Kind: protocol.Called, At: at, Done: at, Operation: protocol.GetMore, Stream: protocol.Orders,
 			Cookie: uint64(page), Issued: uint64(page + 1), From: int64(page * 100), Count: 100, More: true, Wait: time.Second,
 		})
 	}
-	past.Entries[0].Operation = history.GetEvents
+	past.Entries[0].Operation = protocol.GetEvents
 	return past
 }

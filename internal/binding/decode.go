@@ -1,0 +1,112 @@
+package binding
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net/http"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/tidwall/gjson"
+
+	"github.com/enstest/enstest/internal/protocol"
+)
+
+// Errors here never quote a reply: it may hold a buyer's data.
+
+func decodeReply(operation string, body []byte) (reply protocol.Reply, err error) {
+	var catalogue struct {
+		Supported        *bool
+		EventTypeDetails []protocol.EventTypeDetail
+	}
+	switch operation {
+	case protocol.IsEventTypeSupported:
+		if json.Unmarshal(body, &catalogue) != nil || catalogue.Supported == nil {
+			return reply, errors.New("the field Supported must be true or false")
+		}
+		reply.Supported = *catalogue.Supported
+	case protocol.GetSupportedEventTypes:
+		if json.Unmarshal(body, &catalogue) != nil || catalogue.EventTypeDetails == nil {
+			return reply, errors.New("EventTypeDetails must be an array of objects")
+		}
+		reply.Types = catalogue.EventTypeDetails
+	default:
+		reply.Page, err = decodePage(body)
+	}
+	return reply, err
+}
+
+func decodePage(body []byte) (protocol.Page, error) {
+	if !json.Valid(body) {
+		return protocol.Page{}, errors.New("the body is not JSON")
+	}
+	fields := gjson.ParseBytes(body).Map()
+	events, more, cookie := fields["Events"], fields["MorePagesAvailable"], fields["PagingCookie"]
+	value, ttl, backOff := cookie.Get("Value"), cookie.Get("TimeToLive"), cookie.Get("BackOffTime")
+	switch {
+	case !events.IsArray():
+		return protocol.Page{}, errors.New("the field Events must be an array")
+	case !more.IsBool():
+		return protocol.Page{}, errors.New("MorePagesAvailable must be true or false")
+	case value.Str == "":
+		return protocol.Page{}, errors.New("the page has no PagingCookie with a string for Value")
+	case ttl.Type != gjson.Number || backOff.Type != gjson.Number:
+		return protocol.Page{}, errors.New("TimeToLive and BackOffTime must be numbers of milliseconds")
+	}
+	page := protocol.Page{
+		MorePagesAvailable: more.Bool(),
+		PagingCookie:       protocol.Cookie{Value: strings.Clone(value.Str), TimeToLive: milliseconds(ttl.Num), BackOffTime: milliseconds(backOff.Num)},
+	}
+	for _, item := range events.Array() {
+		event, err := decodeEvent(item)
+		if err != nil {
+			return protocol.Page{}, err
+		}
+		page.Events = append(page.Events, event)
+	}
+	return page, nil
+}
+
+func decodeEvent(item gjson.Result) (protocol.Event, error) {
+	// The clones keep a remembered id from pinning its whole page in memory.
+	event := protocol.Event{ID: strings.Clone(item.Get("EventId").Str), Type: strings.Clone(item.Get("EventType").Str), JSON: []byte(item.Raw)}
+	if event.ID == "" || event.Type == "" {
+		return protocol.Event{}, errors.New("an event lacks a string for EventId or EventType")
+	}
+	var err error
+	if event.Date, err = time.Parse(time.RFC3339, strings.ToUpper(item.Get("EventDate").Str)); err != nil {
+		return protocol.Event{}, errors.New("an EventDate is not an RFC 3339 date")
+	}
+	if strings.ContainsAny(item.Raw, "\r\n") {
+		var line bytes.Buffer
+		err = json.Compact(&line, event.JSON)
+		event.JSON = line.Bytes()
+	}
+	return event, err
+}
+
+func decodeFault(body []byte, response *http.Response) error {
+	var reply struct {
+		Error struct {
+			Code       protocol.Code
+			Message    string
+			RetryAfter float64
+		}
+	}
+	if json.Unmarshal(body, &reply) == nil && reply.Error.Code != "" {
+		return &protocol.Error{Code: reply.Error.Code, Message: reply.Error.Message, RetryAfter: milliseconds(reply.Error.RetryAfter)}
+	}
+	// A gateway in front of the service sheds load with the header alone.
+	if seconds, err := strconv.Atoi(response.Header.Get("Retry-After")); err == nil {
+		return &protocol.Error{Code: protocol.Throttled, Message: "HTTP " + strconv.Itoa(response.StatusCode), RetryAfter: milliseconds(1000 * float64(seconds))}
+	}
+	return fmt.Errorf("HTTP %d with no ENS fault in the body", response.StatusCode)
+}
+
+func milliseconds(n float64) time.Duration {
+	const century = 100 * 365 * 24 * 3600 * 1000 // keeps sums of durations from overflowing
+	return time.Duration(min(n, century) * float64(time.Millisecond))
+}

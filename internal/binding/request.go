@@ -1,0 +1,186 @@
+// Package binding is the JSON and SOAP wire formats, in both directions. It checks types and leaves every rule to its caller.
+package binding
+
+import (
+	"bytes"
+	"fmt"
+	"io"
+	"iter"
+	"maps"
+	"math"
+	"net/http"
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/tidwall/gjson"
+
+	"github.com/enstest/enstest/internal/binding/soap"
+	"github.com/enstest/enstest/internal/input"
+	"github.com/enstest/enstest/internal/protocol"
+	"github.com/enstest/enstest/internal/words"
+)
+
+// Path is where the endpoint lives on a server.
+const Path = "/ens"
+
+const (
+	maxRequestBytes = 64 << 10
+	maxRequestDepth = 64
+)
+
+var operations = []string{protocol.GetMore, protocol.GetEvents, protocol.IsEventTypeSupported, protocol.GetSupportedEventTypes}
+
+var requestBuffers = sync.Pool{New: func() any { return new(bytes.Buffer) }}
+
+// Request is a call as it came.
+type Request struct {
+	protocol.Call
+	// Namespace is set for SOAP.
+	Namespace string
+	// Foreign is set when the operation, the body or one of its fields is none that the binding has.
+	Foreign bool
+	fields  string // the body, as JSON
+}
+
+// Token returns the credentials of A10.
+func Token(r *http.Request) string {
+	if scheme, token, _ := strings.Cut(r.Header.Get("Authorization"), " "); strings.EqualFold(scheme, "Bearer") {
+		return strings.TrimSpace(token)
+	}
+	_, password, _ := r.BasicAuth()
+	return password
+}
+
+func invalid(format string, args ...any) error {
+	return &protocol.Error{Code: protocol.InvalidParameter, Message: fmt.Sprintf(format, args...)}
+}
+
+// Read decodes a call. An error that is no [*protocol.Error] means that the request did not arrive whole.
+func Read(r *http.Request, namespace string) (Request, error) {
+	request := Request{Call: protocol.Call{Operation: protocol.NoOperation}, Foreign: true}
+	buffer := requestBuffers.Get().(*bytes.Buffer)
+	defer requestBuffers.Put(buffer)
+	body, err := readBody(r, buffer)
+	name := strings.Trim(strings.TrimPrefix(r.URL.Path, Path), "/")
+	switch request.fields = string(body); {
+	case err != nil:
+		return request, err
+	case r.Method != http.MethodPost:
+		return request, invalid("the method must be POST, to %s/{Operation} for JSON or to %s for SOAP", Path, Path)
+	case name == "" && gjson.Parse(request.fields).IsObject():
+		return request, invalid("JSON goes to %s/{Operation}, such as %s/GetEvents", Path, Path)
+	case name == "":
+		request.Operation, request.Namespace = "a SOAP call", namespace
+		message, err := soap.Decode(body, r.Header.Get("Content-Type"))
+		if err != nil {
+			return request, invalid("%v", err)
+		}
+		if name, request.fields = message.Name, string(message.JSON); message.Namespace != namespace {
+			return request, invalid("the operation's element must be in the namespace %s", namespace)
+		}
+	}
+	known := slices.Index(operations, name)
+	if known < 0 {
+		return request, invalid("%v", input.Unknown("operation", longWord.ReplaceAllString(name, "…"), operations))
+	}
+	request.Operation = operations[known]
+	err = request.parse(request.fields)
+	return request, err
+}
+
+// A word this long in a path may be a token.
+var longWord = regexp.MustCompile(`[\w-]{24,}`)
+
+// Outline shows the request by its names alone, since a value may be a secret.
+func (r *Request) Outline(sent *http.Request) string {
+	var fields []string
+	for name := range gjson.Parse(r.fields).Map() {
+		fields = append(fields, name)
+	}
+	outline := sent.Method + " " + sent.URL.Path
+	for i, names := range []iter.Seq[string]{maps.Keys(sent.URL.Query()), slices.Values(fields), maps.Keys(sent.Header)} {
+		if sorted := slices.Sorted(names); len(sorted) > 0 {
+			outline += [...]string{"; query ", "; body ", "; headers "}[i] + strings.Join(sorted, ", ")
+		}
+	}
+	return words.Printable(words.Clip(longWord.ReplaceAllString(outline, "…"), 300))
+}
+
+func readBody(r *http.Request, buffer *bytes.Buffer) ([]byte, error) {
+	buffer.Reset()
+	if r.ContentLength <= maxRequestBytes {
+		if _, err := buffer.ReadFrom(io.LimitReader(r.Body, maxRequestBytes+1)); err != nil {
+			return nil, err
+		}
+	}
+	if max(r.ContentLength, int64(buffer.Len())) > maxRequestBytes {
+		return nil, invalid("the request must be at most %d KiB", maxRequestBytes>>10)
+	}
+	return buffer.Bytes(), nil
+}
+
+func (r *Request) parse(body string) error {
+	if strings.TrimSpace(body) == "" {
+		return nil
+	}
+	object := gjson.Parse(body)
+	if !object.IsObject() || !gjson.Valid(body) {
+		return invalid("the body must be a JSON object")
+	}
+	if len(body) > 2*maxRequestDepth && input.DeeperThan(object, maxRequestDepth) {
+		return invalid("the body must be nested at most %d deep", maxRequestDepth)
+	}
+	var err error
+	r.Foreign = false
+	for key, value := range object.ForEach {
+		if value.Type != gjson.Null && err == nil {
+			err = r.set(key.Str, value)
+		}
+	}
+	return err
+}
+
+func (r *Request) set(name string, value gjson.Result) (err error) {
+	switch name {
+	case "EventType":
+		r.EventType, err = asString(name, value)
+	case "MatchString":
+		r.MatchString, err = asString(name, value)
+	case "PagingCookie":
+		if r.PagingCookie, err = asString(name, value); err != nil {
+			err = invalid("PagingCookie must be a string: the Value of the last page's cookie")
+		}
+	case "QuantityLimit":
+		r.QuantityLimit, err = asInteger(name, value)
+	case "EventsPerPage":
+		r.EventsPerPage, err = asInteger(name, value)
+	case "StartDate":
+		if r.StartDate, err = time.Parse(time.RFC3339, strings.ToUpper(value.Str)); err != nil {
+			return invalid("StartDate must be an RFC 3339 date with an offset, such as 2027-01-31T09:30:00Z")
+		}
+		if r.StartDate.IsZero() { // some languages' least date, which must not read as absent
+			r.StartDate = r.StartDate.Add(1)
+		}
+	default:
+		r.Foreign = true
+	}
+	return err
+}
+
+func asString(name string, value gjson.Result) (string, error) {
+	if value.Type != gjson.String {
+		return "", invalid("%s must be a string", name)
+	}
+	return value.Str, nil
+}
+
+func asInteger(name string, value gjson.Result) (*int, error) {
+	if value.Type != gjson.Number || value.Num != math.Trunc(value.Num) {
+		return nil, invalid("%s must be a whole number", name)
+	}
+	const beyondAnyFeed = 1 << 53 // QuantityLimit has no maximum (D5)
+	return new(int(max(min(value.Num, beyondAnyFeed), -1))), nil
+}

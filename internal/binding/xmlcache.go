@@ -1,0 +1,37 @@
+package binding
+
+import (
+	"bytes"
+	"hash/maphash"
+	"sync/atomic"
+
+	"github.com/enstest/enstest/internal/binding/soap"
+	"github.com/enstest/enstest/internal/protocol"
+)
+
+// Translating an event costs a hundred times more than copying it, so recent translations are kept. A slot is picked by
+// the event's id and needs no lock. Each id has two, so that events of one page seldom keep evicting each other.
+var (
+	translations    [4096]atomic.Pointer[translation]
+	translationSeed = maphash.MakeSeed()
+)
+
+type translation struct{ json, xml []byte }
+
+const maxCachedEvent = 2 << 10
+
+func eventXML(event protocol.Event) []byte {
+	hash := maphash.String(translationSeed, event.ID)
+	first, second := &translations[hash%uint64(len(translations))], &translations[hash%uint64(len(translations))^1]
+	for _, slot := range [...]*atomic.Pointer[translation]{first, second} {
+		if cached := slot.Load(); cached != nil && bytes.Equal(cached.json, event.JSON) {
+			return cached.xml
+		}
+	}
+	xml := append(make([]byte, 0, 3*len(event.JSON)/2), "<Events>"...)
+	xml = append(soap.AppendFields(xml, event.JSON), "</Events>"...)
+	if len(event.JSON) <= maxCachedEvent {
+		second.Store(first.Swap(&translation{event.JSON, xml}))
+	}
+	return xml
+}

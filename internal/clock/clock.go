@@ -1,0 +1,79 @@
+// Package clock is the time of one scenario or mock account, and the way to wait.
+package clock
+
+import (
+	"context"
+	"sync/atomic"
+	"time"
+)
+
+// Clock is an account's time, which a test can freeze and advance. It never runs backwards.
+type Clock struct {
+	origin time.Time
+	state  atomic.Pointer[clockState]
+}
+
+type clockState struct {
+	advanced time.Duration
+	stopped  time.Duration // real time spent frozen before frozenAt
+	frozen   bool
+	frozenAt time.Duration
+}
+
+// New returns a clock that shows the real time.
+func New() *Clock {
+	c := &Clock{origin: time.Now()}
+	c.state.Store(&clockState{})
+	return c
+}
+
+// Now is the account's time.
+func (c *Clock) Now() time.Time { return c.origin.Add(c.elapsed()) }
+
+func (c *Clock) elapsed() time.Duration {
+	s := c.state.Load()
+	if s.frozen {
+		return s.frozenAt - s.stopped + s.advanced
+	}
+	return time.Since(c.origin) - s.stopped + s.advanced
+}
+
+// Waited is the real time since the start plus every advance. The judge uses it, so that a wait counts whether the
+// client slept through it or the test skipped it.
+func (c *Clock) Waited() time.Duration { return time.Since(c.origin) + c.state.Load().advanced }
+
+// Frozen reports whether the clock stands still.
+func (c *Clock) Frozen() bool { return c.state.Load().frozen }
+
+// Advance moves the clock forward.
+func (c *Clock) Advance(d time.Duration) { c.change(func(s *clockState) { s.advanced += d }) }
+
+// Freeze stops the clock, or lets it run on from where it stands.
+func (c *Clock) Freeze(frozen bool) {
+	c.change(func(s *clockState) {
+		now := time.Since(c.origin)
+		if s.frozen {
+			s.stopped += now - s.frozenAt
+		}
+		s.frozen, s.frozenAt = frozen, now
+	})
+}
+
+func (c *Clock) change(edit func(*clockState)) {
+	for {
+		old := c.state.Load()
+		changed := *old
+		if edit(&changed); c.state.CompareAndSwap(old, &changed) {
+			return
+		}
+	}
+}
+
+// Sleep waits for d, or until ctx ends, and returns ctx's error.
+func Sleep(ctx context.Context, d time.Duration) error {
+	select {
+	case <-time.After(d):
+	case <-ctx.Done():
+	}
+	return ctx.Err()
+}

@@ -1,0 +1,160 @@
+package harness
+
+import (
+	"slices"
+	"time"
+
+	"github.com/enstest/enstest/internal/judge"
+	"github.com/enstest/enstest/internal/protocol"
+	"github.com/enstest/enstest/internal/tap"
+)
+
+// A snapshot is all that the supervisor's choice rests on. Times are on the scenario's clock.
+type snapshot struct {
+	limits
+	now     time.Duration
+	client  clientState
+	store   storeState
+	streams []streamState // those that are named or have been called for
+	// busy means that a call is in flight or a killed process is not yet gone, so the next move is the harness's.
+	busy bool
+	// held means that a call was left unanswered to the limit, and brokeRule that any call has broken a rule.
+	held, brokeRule bool
+	killsOwed       bool // and worth another try
+}
+
+type clientState struct {
+	running bool
+	// called is about the present process, and everCalled about all.
+	called, everCalled bool
+	// exited means that the last process ended by itself, and silentExits counts those in a row that made no call.
+	exited             bool
+	silentExits        int
+	startedAt, endedAt time.Duration
+	restartAt          time.Duration
+	// bootTime is how long it took from the last process's end to the next call.
+	bootTime time.Duration
+}
+
+type storeState struct {
+	// readAt is when the last read began, and gainedAt when one last showed new events.
+	readAt, nextRead, gainedAt time.Duration
+	hung                       bool
+}
+
+type streamState struct {
+	judge.Progress
+	id   protocol.Stream
+	owed tap.Owed
+	end  int64
+	// due, lacking and behind are as of the last read of the store. See [judge.Holding].
+	due, lacking, behind bool
+	callsSinceGain       int
+}
+
+type action string
+
+const (
+	wait      action = "wait"
+	start     action = "start the client"
+	readStore action = "read the store"
+	aimAgain  action = "add events to be killed in"
+	finish    action = "finish"
+	giveUp    action = "give up"
+)
+
+const (
+	// A client is done after this many calls with nothing lacking: enough to show that it stores nothing twice.
+	callsAfterDone = 2
+	// A client is stuck only when it has had this many tries, however long they take.
+	triesToSettle = 6
+	// Past these numbers of tries, waiting longer would only fill memory.
+	floodWithFindings, flood = 5_000, 100_000
+	// A client that exits this often before its first call will not start.
+	exitsWithoutACall = 3
+	// While the client gets nowhere, the store is read this many times in a settling time.
+	readsToSettle = 8
+)
+
+// choose says what the supervisor does next.
+func choose(s snapshot) action {
+	var moved time.Duration
+	drained, lacking, confirmed := true, false, true
+	for _, stream := range s.streams {
+		if stream.Tries >= flood || s.brokeRule && stream.Tries >= floodWithFindings {
+			return giveUp
+		}
+		moved, drained, lacking = max(moved, stream.Moved), drained && stream.drained(), lacking || stream.lacking
+		confirmed = confirmed && (s.client.exited || !stream.due || min(stream.Tries, stream.callsSinceGain) >= callsAfterDone)
+	}
+	done := drained && !lacking && s.store.readAt >= moved
+	deadline, overdue := s.deadline()
+	switch {
+	case s.held || s.store.hung || !s.client.everCalled && s.client.silentExits >= exitsWithoutACall:
+		return giveUp
+	case s.busy:
+		return wait
+	case done && s.killsOwed:
+		return aimAgain
+	case done && confirmed:
+		return finish
+	case overdue && s.store.readAt >= deadline:
+		return giveUp
+	case !s.client.running && s.now >= s.client.restartAt && (!drained || s.store.readAt >= moved):
+		return start
+	case overdue || drained && s.store.readAt < moved:
+		return readStore
+	case !done && s.client.everCalled && s.now >= s.store.nextRead && (drained || s.now >= moved+s.settle/readsToSettle):
+		return readStore
+	}
+	return wait
+}
+
+// drained means that every fault has struck, and that the client has read to the end since.
+func (s streamState) drained() bool { return s.owed == (tap.Owed{}) && s.Furthest >= s.end }
+
+func (s streamState) finished() bool { return s.drained() && !s.lacking }
+
+// deadline is when the last stream that is not finished has had its time. If all are, it is the time to confirm that.
+func (s snapshot) deadline() (deadline time.Duration, overdue bool) {
+	allFinished := !slices.ContainsFunc(s.streams, func(stream streamState) bool { return !stream.finished() })
+	for _, stream := range s.streams {
+		if allFinished || !stream.finished() {
+			at, _ := s.deadlineOf(stream)
+			deadline = max(deadline, at)
+		}
+	}
+	return deadline, s.now >= deadline
+}
+
+const never = time.Duration(1<<63 - 1)
+
+// deadlineOf is when a stream has had its time, and whether that is for silence. Any stream's progress and waits count
+// for all, since a client may well take them in turn.
+func (s snapshot) deadlineOf(stream streamState) (deadline time.Duration, silent bool) {
+	changed, heard, waits := s.store.gainedAt, time.Duration(0), time.Duration(0)
+	for _, other := range s.streams {
+		changed, heard, waits = max(changed, other.Free), max(heard, other.Last.Done), waits+other.Last.Wait
+	}
+	trying := never
+	// A client with nothing lacking may need many calls to reach the one that a fault waits for.
+	onItsWay := stream.owed.ByCalling && stream.Last.Succeeded() && !stream.lacking
+	if stream.Tries >= triesToSettle && !onItsWay {
+		if trying = changed + s.settle; stream.behind {
+			trying = changed + s.storeLag
+		}
+	}
+	limit := s.patience
+	if !stream.due || stream.finished() || stream.Last.Foreign != "" {
+		limit = s.settle
+	}
+	silence := max(changed, stream.Last.Done, stream.WaitUntil) + limit + waits - stream.Last.Wait + s.restartEvery + s.client.bootTime
+	switch client := s.client; {
+	case client.silentExits > 0: // runs that make no call are silence too
+	case client.running && !client.called:
+		silence = client.startedAt + s.start
+	case !client.running && heard < silence: // it is the harness that keeps it from calling
+		silence = never
+	}
+	return min(trying, silence), silence < trying
+}

@@ -1,0 +1,83 @@
+package harness
+
+import (
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/enstest/enstest/internal/input"
+)
+
+// Pace is all that one scenario passes on to the others: what the contract scenario measured of the client.
+type Pace struct {
+	// Pause is how long it rests when idle, beyond any wait. Lag is how long its store trails what it was sent.
+	Pause, Lag time.Duration
+}
+
+func (p Pace) String() string { return fmt.Sprintf("pause=%v,lag=%v", p.Pause, p.Lag) }
+
+// ParsePace reads what String wrote. No text is no pace.
+func ParsePace(spelled string) (*Pace, error) {
+	if spelled == "" {
+		return nil, nil
+	}
+	var pace Pace
+	for part := range strings.SplitSeq(strings.ToLower(spelled), ",") {
+		name, value, _ := strings.Cut(part, "=")
+		target := map[string]*time.Duration{"pause": &pace.Pause, "lag": &pace.Lag}[strings.TrimSpace(name)]
+		duration, err := input.Duration(value)
+		if target == nil || err != nil {
+			return nil, fmt.Errorf("the pace %q is not as a run prints it, such as pause=25ms,lag=0s", spelled)
+		}
+		*target = duration
+	}
+	return &pace, nil
+}
+
+// limits are how long the supervisor waits.
+type limits struct {
+	// settle is how long a client that keeps trying may get nowhere.
+	settle time.Duration
+	// patience is how long one may stay silent. A long pause, a slow disk and a starved machine all look like a hang.
+	patience time.Duration
+	// storeLag is how long its store may trail what it was sent.
+	storeLag            time.Duration
+	start, restartEvery time.Duration
+}
+
+// These count in poll intervals, so that they grow with the realistic waits of virtual time.
+const (
+	leastSettle = 120 // 3 s
+	// A store that trails by more than this is written in the background, at a period that one measure cannot tell.
+	promptStore = 4
+	// A store that is being waited for is read at least this often.
+	longestReadGap = 40
+	// An outage has shown what it can once the client's pauses have grown to this.
+	outagePatience = 20
+)
+
+func (c Config) limits(contract bool) limits {
+	l := limits{c.Settle, c.Settle, c.Settle, c.StartTimeout, c.RestartEvery}
+	if c.Settle > 0 {
+		return l
+	}
+	pace := c.pace()
+	l.settle = max(leastSettle*c.PollInterval, 3*pace.Pause+2*pace.Lag)
+	l.patience, l.storeLag = max(l.settle, c.HangLimit), l.settle
+	if contract || c.Pace == nil || pace.Lag > promptStore*c.PollInterval {
+		l.storeLag = l.patience
+	}
+	return l
+}
+
+func (c Config) pace() Pace {
+	if c.Pace == nil {
+		return Pace{}
+	}
+	return *c.Pace
+}
+
+// LongBackOff is over a second, and longer than the client pauses unasked. The odd length defeats rounding to seconds.
+func (c Config) LongBackOff() time.Duration {
+	return max(1150*time.Millisecond, c.pace().Pause*5/4+150*time.Millisecond).Truncate(time.Millisecond)
+}

@@ -1,0 +1,230 @@
+package harness
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/enstest/enstest/internal/clock"
+	"github.com/enstest/enstest/internal/judge"
+	"github.com/enstest/enstest/internal/launcher"
+	"github.com/enstest/enstest/internal/protocol"
+	"github.com/enstest/enstest/internal/tap"
+)
+
+// A supervisor runs the client until it is done or stuck. It takes a snapshot, and does what choose says.
+type supervisor struct {
+	*service
+	session launcher.Session
+	limits  limits
+
+	process     *launcher.Process
+	client      clientState
+	callsBefore int // the present process
+	store       storeWatch
+}
+
+// A client may tidy its store as it starts, so one that was stopped at an unlucky moment gets to start again.
+const maxStops = 3
+
+// run returns an error if the harness failed.
+func (s *supervisor) run(ctx context.Context) (_ Outcome, err error) {
+	if planned, _ := s.plan.faults(protocol.KillAtChange); planned+s.plan.KillsAtChange > 0 {
+		if err := s.session.Watch(s.killer.changed); err != nil {
+			return Outcome{}, fmt.Errorf("cannot watch the state folder: %w", err)
+		}
+	}
+	var pace Pace
+	for range maxStops {
+		var finished bool
+		finished, err = s.supervise(ctx)
+		pace = s.measure(finished)
+		if s.stop(); err != nil {
+			break
+		}
+		s.awaitSurvivors(ctx, pace)
+		if s.readStore(ctx, true); !finished || !slices.ContainsFunc(s.snapshot().streams, func(stream streamState) bool { return stream.lacking }) {
+			break
+		}
+	}
+	if ctx.Err() != nil {
+		err = context.Cause(ctx)
+	}
+	return Outcome{History: s.history(), Output: commandOutput(s.store.err, s.session.Output()), Pace: pace}, err
+}
+
+func (s *supervisor) supervise(ctx context.Context) (finished bool, err error) {
+	ticker := time.NewTicker(s.PollInterval)
+	defer ticker.Stop()
+	for ctx.Err() == nil {
+		var gone <-chan error
+		if s.process != nil {
+			gone = s.process.Gone
+		}
+		if len(gone) > 0 {
+			s.ended(<-gone)
+			continue
+		}
+		now := s.snapshot()
+		switch choose(now) {
+		case finish:
+			return true, nil
+		case giveUp:
+			return s.giveUp(now), nil
+		case start:
+			if err := s.start(ctx); err != nil {
+				return false, fmt.Errorf("the client will not start: %w", err)
+			}
+		case readStore:
+			s.readStore(ctx, false)
+		case aimAgain:
+			s.aimAgain()
+		case wait:
+			select {
+			case <-ctx.Done():
+			case err := <-gone:
+				s.ended(err)
+			case <-ticker.C:
+			}
+		}
+	}
+	return false, context.Cause(ctx)
+}
+
+func (s *supervisor) snapshot() snapshot {
+	now := snapshot{limits: s.limits, store: s.store.storeState}
+	s.tap.With(func(state *tap.State) {
+		now.now, now.brokeRule, now.busy = s.clock.Waited(), state.Judge.Breaches() > 0, s.tap.InFlight() > 0
+		s.noteCalls(state.Judge)
+		for _, id := range s.all {
+			if progress := state.Judge.Progress(id); progress.Calls > 0 || slices.Contains(s.terms.Streams, id) {
+				now.streams = append(now.streams, streamState{Progress: progress, id: id, owed: state.Faults.Owed(id)})
+			}
+		}
+		now.held = state.Judge.Held()
+	})
+	dying, _, killsOwed := s.killer.state()
+	now.client, now.busy, now.killsOwed = s.client, now.busy || dying, killsOwed
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for i := range now.streams {
+		stream := &now.streams[i]
+		stream.end = s.offers[stream.id].end
+		s.store.describe(stream, slices.Contains(s.terms.Streams, stream.id))
+		// D7 lets a client forget its waits, so by default the harness sits them out for it.
+		if s.RestartEvery == 0 || !s.client.exited {
+			now.client.restartAt = max(now.client.restartAt, stream.WaitUntil)
+		}
+	}
+	return now
+}
+
+func (s *supervisor) noteCalls(j *judge.Judge) {
+	if c := &s.client; !c.called && j.Calls() > s.callsBefore {
+		c.called, c.everCalled, c.bootTime = true, true, s.clock.Waited()-c.endedAt
+	}
+}
+
+func (s *supervisor) start(ctx context.Context) (err error) {
+	s.tap.With(func(state *tap.State) { s.callsBefore = state.Judge.Calls() })
+	s.tap.Note(protocol.Entry{Kind: protocol.Started, Text: "client started"})
+	s.client.running, s.client.called, s.client.exited, s.client.startedAt = true, false, false, s.clock.Waited()
+	s.process, err = s.killer.launch(func() (*launcher.Process, error) { return s.session.Start(ctx) })
+	return err
+}
+
+// ended notes that the process has gone, by itself unless the killer says otherwise.
+func (s *supervisor) ended(err error) {
+	entry := protocol.Entry{Kind: protocol.Exited, Text: "client exited", Failed: err != nil}
+	if entry.Failed {
+		entry.Text += " with an error"
+	}
+	s.noteEnd(entry)
+}
+
+func (s *supervisor) noteEnd(entry protocol.Entry) {
+	if kill := s.killer.ended(); kill.Kind != "" {
+		entry = kill
+	}
+	s.tap.Note(entry)
+	s.tap.With(func(state *tap.State) { s.noteCalls(state.Judge) })
+	c := &s.client
+	s.process, c.running, c.exited, c.endedAt = nil, false, entry.Kind == protocol.Exited, s.clock.Waited()
+	if c.silentExits++; c.called || !c.exited {
+		c.silentExits = 0
+	}
+	if c.restartAt = c.endedAt + s.PollInterval; c.exited && s.RestartEvery > 0 {
+		c.restartAt = c.startedAt + s.RestartEvery
+	}
+	s.store.nextRead = 0
+}
+
+func (s *supervisor) stop() {
+	if s.killer.disarm(); s.process != nil {
+		s.process.Stop()
+		s.noteEnd(protocol.Entry{Kind: protocol.Stopped, Text: "client stopped"})
+	}
+}
+
+// giveUp notes each stream that is not finished, and reports whether none lacked anything.
+func (s *supervisor) giveUp(now snapshot) (finished bool) {
+	finished = !now.held && !now.store.hung && now.client.everCalled
+	for _, stream := range now.streams {
+		if stream.finished() || now.held {
+			continue
+		}
+		entry := protocol.Entry{Kind: protocol.GaveUp, Stream: stream.id, Text: "gave up waiting"}
+		if _, silent := now.deadlineOf(stream); silent && stream.due {
+			entry.Silence = now.now - stream.Last.Done
+		}
+		s.tap.Note(entry)
+		finished = finished && !stream.due
+	}
+	return finished
+}
+
+func (s *supervisor) aimAgain() {
+	id := s.killer.retry()
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.arrive(id, protocol.Batch{Count: eventsPerKill}, false)
+}
+
+// awaitSurvivors gives a client that outlived its process the time to show that, by calling twice more.
+func (s *supervisor) awaitSurvivors(ctx context.Context, pace Pace) {
+	_, anyKills, _ := s.killer.state()
+	for calls, round := -1, 0; round < 2 && (s.plan.Contract || anyKills); round++ {
+		before := calls
+		if s.tap.With(func(state *tap.State) { calls = state.Judge.Calls() }); calls != before {
+			_ = clock.Sleep(ctx, max(pace.Pause, s.pace().Pause)*3/2+4*s.PollInterval) // the caller looks at ctx
+		}
+	}
+}
+
+// measure is for the moment before the client is stopped. A store that only the stop completes is not worth waiting for.
+func (s *supervisor) measure(finished bool) (pace Pace) {
+	var moved time.Duration
+	for _, stream := range s.snapshot().streams {
+		if moved = max(moved, stream.Moved); stream.due {
+			pace.Pause = max(pace.Pause, stream.Pause().Round(time.Millisecond))
+		}
+	}
+	if finished {
+		pace.Lag = max(s.store.lackedAt-moved, 0).Round(time.Millisecond)
+	}
+	return pace
+}
+
+func (s *supervisor) history() protocol.History {
+	h := protocol.History{Terms: s.terms, Facts: protocol.Facts{Store: s.store.ifEmpty}, Entries: s.tap.Entries(), Ledger: s.store.ledger}
+	if h.Terms.Kills = s.killer.wanted; s.store.err != nil {
+		h.Facts.StoreError = s.store.err.Error()
+	}
+	for _, stream := range s.snapshot().streams {
+		if stream.due {
+			h.Facts.Unstruck, h.Facts.Cookieless = max(h.Facts.Unstruck, stream.owed.Fault), max(h.Facts.Cookieless, stream.owed.Cookieless)
+		}
+	}
+	return h
+}

@@ -1,0 +1,108 @@
+package judge
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/enstest/enstest/internal/protocol"
+	"github.com/enstest/enstest/internal/words"
+)
+
+// Checked is what a verdict rests on.
+type Checked struct {
+	// Streams were judged on calls and on what was stored, and CallsOnly on calls alone.
+	Streams, CallsOnly []string
+	Calls              int
+	Events             int64
+	// Stored is set once a store has been judged, and Fields are those that it was found to hold.
+	Stored bool
+	Fields []string
+	Tested map[protocol.Aim]int
+	// Kills are counted by moment, Faults by kind, and the client's own Exits by what came before them.
+	Kills, Faults, Exits map[string]int
+}
+
+func count[K comparable](counts *map[K]int, key K, n int) {
+	if *counts == nil {
+		*counts = map[K]int{}
+	}
+	(*counts)[key] += n
+}
+
+func addCounts[K comparable](sum *map[K]int, counts map[K]int) {
+	for key, n := range counts {
+		count(sum, key, n)
+	}
+}
+
+func union(a, b []string) []string {
+	return slices.Compact(slices.Sorted(slices.Values(slices.Concat(a, b))))
+}
+
+// Add makes c cover another verdict as well.
+func (c *Checked) Add(other Checked) {
+	c.Streams, c.Fields = union(c.Streams, other.Streams), union(c.Fields, other.Fields)
+	c.CallsOnly = slices.DeleteFunc(union(c.CallsOnly, other.CallsOnly), func(name string) bool { return slices.Contains(c.Streams, name) })
+	c.Calls, c.Events, c.Stored = c.Calls+other.Calls, c.Events+other.Events, c.Stored || other.Stored
+	addCounts(&c.Tested, other.Tested)
+	addCounts(&c.Kills, other.Kills)
+	addCounts(&c.Faults, other.Faults)
+	addCounts(&c.Exits, other.Exits)
+}
+
+// Lines words it. It is empty if no call was judged.
+func (c Checked) Lines() []string {
+	if c.Calls == 0 {
+		return nil
+	}
+	streams := strings.Join(c.Streams, ", ")
+	if len(c.CallsOnly) > 0 {
+		streams = strings.TrimPrefix(streams+"; calls only of "+strings.Join(c.CallsOnly, ", "), "; ")
+	}
+	lines := []string{fmt.Sprintf("Streams: %s (%s, %s)", streams, words.Count(c.Events, "event"), words.Count(c.Calls, "call"))}
+	if !c.Stored {
+		return lines
+	}
+	kills := fmt.Sprintf("%d awaiting a reply, ", c.Kills[protocol.KillAwaitingReply])
+	if storing := c.Kills[protocol.KillAtChange] + c.Kills[protocol.KillAtMoment]; storing > 0 {
+		kills += fmt.Sprintf("%d while handling a page", storing)
+	} else {
+		kills += "none while handling a page, so crashes were not checked"
+	}
+	return append(lines,
+		"Fields compared: "+cmp.Or(strings.Join(c.Fields, ", "), "none, since the store shows only which events it has"),
+		"Kills landed: "+kills,
+		fmt.Sprintf("Waits tested: %s, %s, %s", words.Count(c.Tested[protocol.BackOffs], "back-off"),
+			words.Count(c.Tested[protocol.RetryAfters], "RetryAfter"), words.Count(c.Tested[protocol.Retries], "retried call")),
+		"Faults struck: "+list(c.Faults),
+		"Exits of its own: "+list(c.Exits))
+}
+
+func list(counts map[string]int) string {
+	var items []string
+	for _, name := range slices.Sorted(maps.Keys(counts)) {
+		items = append(items, fmt.Sprint(counts[name], " ", name))
+	}
+	return cmp.Or(strings.Join(items, ", "), "none")
+}
+
+func describeExit(exit, lastCall *protocol.Entry) string {
+	how := "cleanly"
+	if exit.Failed {
+		how = "with an error"
+	}
+	switch {
+	case lastCall.Kind == "":
+		return how + " before any call"
+	case lastCall.Lost:
+		return how + " after a broken reply"
+	case lastCall.Code != "":
+		return fmt.Sprintf("%s after %s (%d)", how, lastCall.Code, lastCall.Code.HTTPStatus())
+	case lastCall.More:
+		return how + " in mid-read"
+	}
+	return how + " at the feed's end"
+}

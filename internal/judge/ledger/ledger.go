@@ -1,0 +1,176 @@
+// Package ledger reads what a client stored, and sets it against the feeds.
+package ledger
+
+import (
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/tidwall/gjson"
+
+	"github.com/enstest/enstest/internal/feed"
+	"github.com/enstest/enstest/internal/protocol"
+	"github.com/enstest/enstest/internal/words"
+)
+
+// Stream is what a store is set against, for one stream.
+type Stream struct {
+	protocol.Stream
+	Feed  *feed.Feed
+	Sent  protocol.Ranges
+	Due   protocol.Range
+	Token string // where there are several accounts
+}
+
+// Reader reads a store. Orders should come before other types in its Streams.
+type Reader struct {
+	Streams []Stream
+	// Key is the field that identifies an event in the store.
+	Key string
+	// Printed means that the store is the output of a command which has finished.
+	Printed bool
+	// Private keeps values out of the ledger, since they may be a real buyer's.
+	Private bool
+	// Dated lists each event's date too.
+	Dated bool
+	// Began is when the client began. A later date in the store may come from its own clock.
+	Began time.Time
+}
+
+const (
+	// Of a stretch that was due but never sent, the ledger names this many events.
+	namedUnsent = 100
+	maxListed   = 5_000_000
+)
+
+// A place is where an event lies.
+type place struct {
+	stream   *Stream
+	position int64
+	id       string
+}
+
+func (p place) event() protocol.Event {
+	kind, _ := feed.TypeIndex(p.stream.EventType)
+	return p.stream.Feed.Read(kind, p.position, p.position+1)[0]
+}
+
+// A row is a stored object, and the event that it stands for.
+type row struct {
+	place
+	object string
+}
+
+// Count returns a ledger in which no field is compared, which is enough to tell what is lacking.
+func (r Reader) Count(store []byte) (protocol.Ledger, error) {
+	ledger, _, err := r.match(store)
+	return ledger, err
+}
+
+// Read returns the whole ledger. Along with an error, it still lists the feeds.
+func (r Reader) Read(store []byte) (protocol.Ledger, error) {
+	ledger, rows, err := r.match(store)
+	for _, kind := range feed.Types {
+		ofType := slices.DeleteFunc(slices.Clone(rows), func(row row) bool { return row.stream.EventType != kind.EventType })
+		r.compare(&ledger, ofType)
+	}
+	for _, row := range rows {
+		holdsToken := func(s Stream) bool { return s.Token != "" && strings.Contains(row.object, s.Token) }
+		if !holdsToken(*row.stream) && slices.ContainsFunc(r.Streams, holdsToken) {
+			ledger.Crossed = append(ledger.Crossed, row.id)
+		}
+	}
+	return ledger, err
+}
+
+func (r Reader) match(store []byte) (ledger protocol.Ledger, rows []row, err error) {
+	places := map[string]place{}
+	for i := range r.Streams {
+		listing, err := r.list(&r.Streams[i], places)
+		if ledger.Feeds = append(ledger.Feeds, listing); err != nil {
+			return ledger, nil, err
+		}
+	}
+	lines, err := parse(store, r.Printed)
+	for _, line := range lines {
+		found, known := places[line.text]
+		if line.object {
+			found, known = r.identify(gjson.Parse(line.text), places)
+		}
+		if !known {
+			if err := r.checkFormat(line, places); err != nil {
+				return ledger, nil, err
+			}
+			found.id = r.describeUnknown(line)
+		} else if line.object {
+			rows = append(rows, row{found, line.text})
+		}
+		ledger.Stored = append(ledger.Stored, found.id)
+	}
+	return ledger, rows, err
+}
+
+// list also enters each event in places, under its id and its key.
+func (r Reader) list(s *Stream, places map[string]place) (protocol.Listing, error) {
+	listing, listed := protocol.Listing{Stream: s.Stream, Due: s.Due}, slices.Clone(s.Sent)
+	total := int64(len(places))
+	for _, sent := range append(slices.Clone(s.Sent), protocol.Range{From: s.Due.From, To: s.Due.From}) {
+		from := max(sent.To, s.Due.From)
+		listed.Add(protocol.Range{From: from, To: min(from+namedUnsent, s.Due.To)})
+		total += sent.To - sent.From
+	}
+	if total > maxListed {
+		return listing, fmt.Errorf("%d events were sent, and a verdict covers at most %d", total, maxListed)
+	}
+	kind, _ := feed.TypeIndex(s.EventType)
+	for _, span := range listed {
+		stretch := protocol.Stretch{From: span.From}
+		for position := span.From; position < span.To; position++ {
+			event := s.Feed.Header(kind, position) // far cheaper than its JSON
+			at := place{s, position, event.ID}
+			places[event.ID], stretch.IDs = at, append(stretch.IDs, event.ID)
+			if r.Dated {
+				stretch.Dates = append(stretch.Dates, event.Date.Unix())
+			}
+			if r.Key == EventID {
+				continue
+			}
+			// A claim has the key of the item that it concerns, and a store that goes by that key means the item.
+			key := KeyOf(at.event(), r.Key)
+			if other, taken := places[key]; key != "" && !taken {
+				places[key] = at
+			} else if key == "" && kind == feed.Orders || other.stream == s && other != at {
+				return listing, fmt.Errorf("--delivered-key %s is not a field that every event has a value of its own for; try OrderItemId", r.Key)
+			}
+		}
+		listing.Events = append(listing.Events, stretch)
+	}
+	return listing, nil
+}
+
+// identify goes by the key's name, and failing that by any value that is an event's id or key.
+func (r Reader) identify(object gjson.Result, places map[string]place) (place, bool) {
+	for _, name := range []string{EventID, r.Key} {
+		if found, known := places[findField(object, name).String()]; known {
+			return found, true
+		}
+	}
+	for _, field := range flatten(object) {
+		if found, known := places[field.text]; known {
+			return found, true
+		}
+	}
+	return place{}, false
+}
+
+func (r Reader) describeUnknown(line line) string {
+	switch {
+	case r.Private:
+		return "line " + strconv.Itoa(line.number)
+	case line.object:
+		line.text = findField(gjson.Parse(line.text), r.Key).String()
+	}
+	return words.Clip(line.text, 80)
+}

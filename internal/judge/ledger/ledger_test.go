@@ -1,0 +1,175 @@
+package ledger
+
+import (
+	"encoding/json"
+	"fmt"
+	"math"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/tidwall/gjson"
+
+	"github.com/enstest/enstest/internal/feed"
+	"github.com/enstest/enstest/internal/protocol"
+	"github.com/enstest/enstest/internal/testkit"
+)
+
+var began = time.Date(2027, 1, 1, 0, 0, 0, 0, time.UTC)
+
+func readerOf(events ...protocol.Event) Reader {
+	held, all := feed.New(1, time.Now), protocol.Range{To: int64(len(events))}
+	held.Hold(feed.Orders, events)
+	return Reader{Streams: []Stream{{Stream: protocol.Orders, Feed: held, Sent: protocol.Ranges{all}, Due: all}}, Key: EventID, Began: began}
+}
+
+func orders(seed uint64, count int64) []protocol.Event {
+	generated := feed.New(seed, time.Now)
+	generated.GenerateOne(feed.Orders, protocol.Batch{Count: count}, began.Add(-time.Hour), time.Minute)
+	return generated.Read(feed.Orders, 0, count)
+}
+
+func TestLinesAsStoresWriteThem(t *testing.T) {
+	reader := readerOf(protocol.Event{ID: "a1"}, protocol.Event{ID: "b2"}, protocol.Event{ID: "12345678901234567890"})
+	for store, want := range map[string]string{
+		"a1\nb2\n":                             "a1 b2",
+		"a1\r\n\r\n  b2 \r\n":                  "a1 b2",
+		"a1\rb2\r":                             "a1 b2",
+		"a1\nb2":                               "a1",
+		"\"a1\"\n{\"EventId\":\"b2\"}\n":       "a1 b2",
+		"{\"event_id\":\"a1\"}\n":              "a1",
+		"{\"id\":\"a1\"}\n":                    "a1",
+		"{\"row\":{\"EventId\":\"a1\"}}\n":     "a1",
+		"{\"EventId\":12345678901234567890}\n": "12345678901234567890",
+		"{\"Ev{\"EventId\":\"a1\"}\n":          `{"Ev{"EventId":"a1"}`,
+	} {
+		testkit.Equal(t, strings.Join(testkit.Must(reader.Count([]byte(store))).Stored, " "), want)
+	}
+	reader.Printed = true
+	for store, want := range map[string]string{"a1\nb2": "a1 b2", "a1\n{\"EventId\":\"b": "a1", "a1\nc3\n": "a1 c3"} {
+		testkit.Equal(t, strings.Join(testkit.Must(reader.Count([]byte(store))).Stored, " "), want)
+	}
+	for store, want := range map[string]string{
+		"a1\n{\"id\":1}\n": "line 2 has no field EventId", "{\n": "several lines", "[\"a1\"]\n": "JSON array",
+		"event_id\na1\n": "line 1 (event_id) is no event", "a1\n(5 rows)\n": "line 2 ((5 rows)) is no event", "a1|12.50\n": "The format is",
+		"---------\n": "no header or footer", "a1\nOK": "line 2 (OK)",
+	} {
+		_, err := reader.Count([]byte(store))
+		testkit.Fails(t, err, want)
+	}
+}
+
+type object = map[string]any
+
+// keep turns an event into a team's own row. The nth event is the one that a rare fault strikes.
+type keep func(event, order gjson.Result, nth bool) object
+
+func read(seed uint64, count int64, row keep) protocol.Ledger {
+	events, store := orders(seed, count), ""
+	for i, event := range events {
+		parsed := gjson.ParseBytes(event.JSON)
+		fields := row(parsed, parsed.Get("Order"), i == 1)
+		fields["event_id"] = event.ID
+		store += string(testkit.Must(json.Marshal(fields))) + "\n"
+	}
+	return testkit.Must(readerOf(events...).Read([]byte(store)))
+}
+
+func either[T any](first bool, a, b T) T {
+	if first {
+		return a
+	}
+	return b
+}
+
+func TestADamagedFieldIsFoundUnderAnyName(t *testing.T) {
+	for name, c := range map[string]struct {
+		field string
+		row   keep
+	}{
+		"cents cut off by a float": {"Order.Total", func(_, o gjson.Result, nth bool) object {
+			return object{"amount": math.Round(100*o.Get("Total").Float()) - either(nth, 1.0, 0)}
+		}},
+		"whole dollars": {"Order.Total", func(_, o gjson.Result, _ bool) object { return object{"amount": int(o.Get("Total").Float())} }},
+		"nested text cut short": {"Order.Title", func(_, o gjson.Result, nth bool) object {
+			return object{"item": object{"name": either(nth, o.Get("Title").Str[:3], o.Get("Title").Str)}}
+		}},
+		"null for a value": {"Order.SKU", func(_, o gjson.Result, nth bool) object {
+			return object{"code": either[any](nth, nil, o.Get("SKU").Str)}
+		}},
+		"a value left out": {"Order.SKU", func(_, o gjson.Result, nth bool) object {
+			return either(nth, object{}, object{"code": o.Get("SKU").Str})
+		}},
+		"a zone applied twice": {"EventDate", func(e, _ gjson.Result, _ bool) object {
+			return object{"at": e.Get("EventDate").Time().Add(time.Hour)}
+		}},
+		"JSON in a text column": {"Order.Title", func(_, o gjson.Result, nth bool) object {
+			return object{"payload": either(nth, strings.Replace(o.Raw, `"Title":"`, `"Title":"?`, 1), o.Raw)}
+		}},
+		"an object printed as text": {"Order", func(gjson.Result, gjson.Result, bool) object { return object{"Order": "[object Object]"} }},
+	} {
+		if changed := read(1, 8, c.row).Changed; len(changed) == 0 || strings.Join(changed[0].Fields, " ") != c.field || changed[0].Diff == "" {
+			t.Errorf("%s: %+v", name, changed)
+		}
+	}
+}
+
+func TestARightStoreWithItsOwnColumnsIsNeverAccused(t *testing.T) {
+	for seed := range uint64(60) {
+		number := 0
+		ledger := read(seed, 1+int64(seed%12), func(e, o gjson.Result, _ bool) object {
+			number++
+			price, quantity := o.Get("UnitPrice").Float(), o.Get("Quantity").Float()
+			return object{
+				"row": number, "version": 1, "attempts": 0, "stored_at": began.Add(time.Second), "status": "new",
+				"item_name": o.Get("Title").Str, "amount": o.Get("Total").Float(), "Tax": math.Round(100 * o.Get("Tax").Float()),
+				"subtotal": fmt.Sprintf("%.2f", price*quantity), "gross": fmt.Sprintf("%.2f", o.Get("Total").Float()-o.Get("Shipping").Float()),
+				"at": e.Get("EventDate").Time().In(time.FixedZone("", 7200)).Format("2006-01-02 15:04:05-07"), "unix": e.Get("EventDate").Time().Unix(),
+				"Order": object{"Buyer": object{"Email": "redacted", "Name": strings.ToUpper(o.Get("Buyer.Name").Str) + "."}},
+			}
+		})
+		if len(ledger.Changed) > 0 {
+			t.Errorf("seed %d: %+v", seed, ledger.Changed)
+		}
+		if compared := strings.Join(ledger.Compared, ", "); number > 3 {
+			testkit.Contains(t, compared, "Order.Title as item_name", "Order.Total as amount", "EventDate as at")
+			testkit.Equal(t, strings.Contains(compared, "Email"), false)
+		}
+	}
+}
+
+func TestAnEventUnderAnotherAccountsTokenIsCrossed(t *testing.T) {
+	first, second := readerOf(protocol.Event{ID: "a1"}), readerOf(protocol.Event{ID: "b2"})
+	first.Streams = append(first.Streams, second.Streams...)
+	first.Streams[0].Token, first.Streams[1].Token = "FIRST", "SECOND"
+	store := `{"EventId":"a1","seller":"FIRST"}` + "\n" + `{"EventId":"b2","seller":"FIRST"}` + "\n"
+	testkit.Equal(t, testkit.Must(first.Read([]byte(store))).Crossed, []string{"b2"})
+}
+
+func TestLedgerOfAPrivateFeedHoldsNoValues(t *testing.T) {
+	var events []protocol.Event
+	store := ""
+	for i, name := range []string{"Real Buyer 0", "Real Buyer 1", "Real"} {
+		const shape = `{"Order":{"Email":"%d@y.example","Name":"%s"}}`
+		events = append(events, protocol.Event{ID: fmt.Sprint("e", i), JSON: fmt.Appendf(nil, shape, i, fmt.Sprint("Real Buyer ", i))})
+		store += fmt.Sprintf(shape+"\n", i, name)
+	}
+	reader := readerOf(events...)
+	reader.Key, reader.Private = "Order.Email", true
+	ledger := testkit.Must(reader.Read([]byte(store + "other@y.example\n")))
+	testkit.Equal(t, ledger.Stored, []string{"e0", "e1", "e2", "line 4"})
+	testkit.Equal(t, ledger.Changed, []protocol.Change{{ID: "e2", Fields: []string{"Order.Name"}}})
+	reader.Key = "Absent"
+	_, err := reader.Read([]byte(store))
+	testkit.Fails(t, err, "--delivered-key Absent")
+}
+
+func FuzzParse(f *testing.F) {
+	f.Add("a\n{\"EventId\":\"b\",\"Order\":{\"Total\":1},\"at\":\"2027-01-01T01:00:00Z\"}\n\"c\"\n{\"Eve")
+	reader := readerOf(protocol.Event{ID: "b", JSON: []byte(`{"EventId":"b","EventDate":"2027-01-01T00:00:00Z","Order":{"Total":"1.00","Tags":[1]}}`)})
+	f.Fuzz(func(t *testing.T, store string) {
+		if ledger, _ := reader.Read([]byte(store)); len(ledger.Stored) > strings.Count(store, "\n")+strings.Count(store, "\r") {
+			t.Errorf("%d events in %d lines", len(ledger.Stored), strings.Count(store, "\n"))
+		}
+	})
+}

@@ -1,0 +1,132 @@
+package judge
+
+import (
+	"slices"
+	"time"
+
+	"github.com/enstest/enstest/internal/protocol"
+)
+
+// Progress is how far a client has got with one stream.
+type Progress struct {
+	// Calls counts GetEvents and GetMore, and Last is the latest call.
+	Calls int
+	Last  protocol.Entry
+	// Opened tells whether a page has been delivered, and Start where the first began. ByCount means that the client
+	// chose that place with QuantityLimit.
+	Opened, ByCount bool
+	Start           int64
+	// Sent is the positions of all pages made, and Position the end of the last one delivered.
+	Sent     protocol.Ranges
+	Position int64
+	// Asked is the furthest position that the client asked to go on from.
+	Asked int64
+	// Furthest is counted from the last fault or kill, since a right client may then read old events again.
+	Furthest int64
+	// Moved is when the client last got further, was disturbed or was given events, and Tries counts its calls and
+	// crashes since. Free is when the waits that it had by then ended, and WaitUntil when all its waits end.
+	Moved, Free, WaitUntil time.Duration
+	Tries                  int
+
+	idlePauses []time.Duration // the latest few
+}
+
+// Pause is how long the client usually rests at the feed's end, beyond any wait that it was given. One hiccup does not
+// change it.
+func (p Progress) Pause() time.Duration {
+	if len(p.idlePauses) == 0 {
+		return 0
+	}
+	return slices.Sorted(slices.Values(p.idlePauses))[len(p.idlePauses)/2]
+}
+
+type stream struct {
+	Progress
+	backOff, retryAfter wait
+	earlyCalls          int // against A11
+	storm               storm
+	stall               stall
+	strayCalls          int // in a row, while no process ran
+
+	followed         bool // a cookie has been sent
+	otherRun         bool // and one was from before the mock was restarted
+	crashed, expired bool // since the last page delivered
+	replays          []replay
+}
+
+// A replay is a step back to events that had been sent. Under at-least-once, it allows another copy of some.
+type replay struct {
+	protocol.Range
+	times                   int
+	afterCrash, afterExpiry bool
+}
+
+const (
+	maxReplays = 1000
+	maxPauses  = 9
+)
+
+func (s *stream) move(at time.Duration) {
+	s.Moved, s.Free, s.Tries = at, max(at, s.WaitUntil), 0
+}
+
+func (s *stream) disturb(at time.Duration) {
+	s.Furthest = -1
+	s.move(at)
+}
+
+func (s *stream) observe(e *protocol.Entry) {
+	if last := &s.Last; last.HasPage() && last.Succeeded() && !last.More && last.Process == e.Process && len(s.idlePauses) < maxPauses {
+		s.idlePauses = append(s.idlePauses, max(e.At-last.Done-last.Wait, 0))
+	}
+	s.stall.observe(e, &s.Last)
+	s.Tries++
+	if s.Last = *e; !e.Paging() {
+		return
+	}
+	s.Calls++
+	s.ByCount = s.ByCount || s.Calls == 1 && e.Limit != nil
+	s.followed, s.otherRun = s.followed || e.Cookie != 0, s.otherRun || e.OtherRun
+	s.expired = s.expired || e.Code.DeadCookie()
+	s.WaitUntil = max(s.WaitUntil, e.Done+e.Wait)
+	// A client may time out while the tap waits for a real endpoint.
+	if e.Injected != "" || e.Lost && e.Done-e.At > promptReply {
+		s.disturb(e.Done)
+	}
+	if e.HasPage() && !e.Lost {
+		s.deliver(e)
+	}
+	if e.HasPage() {
+		s.Sent.Add(e.Page())
+		s.Asked = max(s.Asked, e.From)
+	}
+}
+
+func (s *stream) deliver(e *protocol.Entry) {
+	if len(s.Sent) > 0 && (s.crashed || e.Operation == protocol.GetEvents || e.From < s.Position) {
+		// Where processes cannot be seen, as in serve, a step back with no other cause is taken for a crash.
+		s.addReplay(replay{protocol.Range{From: e.From, To: s.Sent[len(s.Sent)-1].To}, 1, s.crashed || e.Process == 0 && !s.expired, s.expired})
+	}
+	// A client that crashed before it used its first cookie may have saved nothing of where "the latest events" began.
+	if !s.Opened || s.crashed && !s.followed && s.ByCount && e.Limit != nil {
+		s.Opened, s.Start = true, e.From
+	}
+	s.Position, s.crashed, s.expired = e.Page().To, false, false
+	if s.Position > s.Furthest {
+		s.Furthest = s.Position
+		s.move(e.Done)
+	}
+}
+
+func (s *stream) addReplay(r replay) {
+	if r.From >= r.To {
+		return
+	}
+	if len(s.replays) < maxReplays {
+		s.replays = append(s.replays, r)
+		return
+	}
+	// To stay bounded, the judge forgets detail in the client's favour.
+	last := &s.replays[maxReplays-1]
+	*last = replay{Range: protocol.Range{From: min(r.From, last.From), To: r.To}, times: last.times + 1, afterCrash: true}
+}

@@ -1,0 +1,154 @@
+package probe
+
+import (
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/enstest/enstest/internal/protocol"
+)
+
+// ReadReference reads the latest events by date, so that other reads can start at the same one however the feed grows.
+func (s *Session) ReadReference(wanted int) {
+	var latest []protocol.Event
+	// A smaller feed will do, so long as it is large enough for the pages that a scenario of this size uses.
+	s.withEvents(wanted, func() bool {
+		latest = s.readLatest(wanted)
+		return len(latest) >= max(wanted/2, 1)
+	})
+	s.reference, s.known = s.open(protocol.GetEventsRequest{StartDate: latest[0].Date, EventsPerPage: largestPage}), wanted
+	if events := s.reference.until(wanted).events; len(events) == 0 || !events[0].Date.Equal(latest[0].Date) {
+		broke("D5", "a read from the date of event %q does not begin at that date", latest[0].ID)
+	}
+}
+
+func (s *Session) readLatest(count int) []protocol.Event {
+	latest := s.open(protocol.GetEventsRequest{QuantityLimit: &count, EventsPerPage: largestPage}).until(count).events
+	if len(latest) >= count || len(latest) == 0 {
+		return latest
+	}
+	// Fewer than were asked for must be all that there are.
+	oldest := s.open(protocol.GetEventsRequest{StartDate: longAgo, EventsPerPage: new(1)}).until(1).events
+	if len(oldest) > 0 && oldest[0].Date.Before(latest[0].Date) {
+		broke("D5", "a read of the last %d events gave %d, though the feed has earlier ones", count, len(latest))
+	}
+	return latest
+}
+
+// withEvents makes events happen if the feed has too few, and gives them a moment to show.
+func (s *Session) withEvents(count int, enough func() bool) {
+	for round := 0; !enough(); round++ {
+		if s.Emit == nil || round == 3 {
+			s.lacking(fmt.Sprintf("the feed has too few events, of the %d that it is meant for", count))
+		} else if round == 0 {
+			s.emit(protocol.Batch{Count: int64(count)})
+		}
+		s.sleep(time.Duration(round) * 1500 * time.Millisecond)
+	}
+}
+
+func (s *Session) lacking(what string) {
+	if s.Emit != nil {
+		skip("%s, and those emitted did not show within 3s", what)
+	}
+	skip("%s; --control or --emit-cmd can add some", what)
+}
+
+// CheckAfterNewest looks at one page only, since StartDate may only say where a read starts (A3).
+func (s *Session) CheckAfterNewest() {
+	events := s.theReference().drain().events
+	s.open(protocol.GetEventsRequest{StartDate: events[len(events)-1].Date.Add(time.Second)}) // which checks each event's date
+}
+
+// Reread reads the reference's events again, with these page sizes for GetEvents and GetMore.
+func (s *Session) Reread(first, later *int) {
+	s.known = min(s.known, len(s.theReference().events))
+	s.read = s.open(protocol.GetEventsRequest{StartDate: s.reference.request.StartDate, EventsPerPage: first})
+	s.read.perPage = later
+	s.read.until(s.known)
+}
+
+// CheckSameEvents holds the read against the reference.
+func (s *Session) CheckSameEvents() {
+	if sameEvents("D7", s.theReference().events, s.theRead().events); len(s.read.events) < s.known {
+		broke("A4", "MorePagesAvailable was false after %d events, though an earlier read had %d", len(s.read.events), s.known)
+	}
+}
+
+// DateOf returns the date of the reference's nth event, in a zone that is not UTC.
+func (s *Session) DateOf(n int) time.Time {
+	events := s.theReference().events
+	return events[max(min(n, len(events))-1, 0)].Date.In(time.FixedZone("", 5*3600+1800))
+}
+
+// ReadTail reads to the end before and after, so that on a growing feed the right start is known to lie in between.
+func (s *Session) ReadTail(request protocol.GetEventsRequest) {
+	s.known = len(s.theReference().drain().events)
+	s.read = s.open(request)
+	s.read.until(min(*request.QuantityLimit, s.known) + 1)
+	s.reference.next()
+	s.reference.drain()
+}
+
+// CheckTail holds a read by QuantityLimit against the reference.
+func (s *Session) CheckTail() {
+	all, request, got := s.theReference().events, s.theRead().request, s.read.events
+	limit := *must(request.QuantityLimit, "one that asks for the last events")
+	if limit > s.known && request.StartDate.IsZero() {
+		skip("it needs %d events, and %d are known", limit, s.known)
+	}
+	byDate := slices.IndexFunc(all, func(e protocol.Event) bool { return !e.Date.Before(request.StartDate) })
+	earliest, latest, start := max(s.known-limit, byDate), max(len(all)-limit, byDate), s.known
+	if len(got) > 0 {
+		start = s.reference.index(got[0].ID)
+	}
+	if start < 0 {
+		broke("D5", "a read of the last %d events began at %q, which is not among the last %d", limit, got[0].ID, s.known)
+	} else if start < earliest || start > latest {
+		broke("D5", "the read began %d events before the feed's end, not %d", s.known-start, s.known-earliest)
+	}
+	if sameEvents("D7", all[start:], got); !s.read.last().MorePagesAvailable && start+len(got) < s.known {
+		broke("A4", "MorePagesAvailable was false with %d events still to come", s.known-start-len(got))
+	}
+}
+
+// ReadWhileGrowing has events happen between pages and after the end, then reads all again for comparison.
+func (s *Session) ReadWhileGrowing(perPage int) {
+	const rounds, perRound, watchTime = 3, 2, 3 * time.Second
+	before := len(s.theReference().drain().events)
+	// QuantityLimit only says where a read starts (A3), and this one is no larger than the events there already are.
+	s.read = s.open(protocol.GetEventsRequest{StartDate: s.reference.request.StartDate, QuantityLimit: new(min(before, 2*perPage)), EventsPerPage: &perPage})
+	arrived := func() int {
+		return len(slices.DeleteFunc(slices.Clone(s.read.events), func(e protocol.Event) bool { return s.reference.seen[e.ID] }))
+	}
+	for round, deadline := 0, time.Now().Add(watchTime); round < rounds || arrived() < rounds*perRound && time.Now().Before(deadline); round++ {
+		if s.Emit != nil && round < rounds {
+			s.emit(protocol.Batch{Count: perRound})
+			deadline = time.Now().Add(watchTime)
+		}
+		s.sleep(min(100*time.Millisecond, s.read.last().PagingCookie.TimeToLive/4))
+		if s.read.next(); round > 0 { // the first events must happen in mid-read
+			s.read.until(len(s.read.events) + rounds*perRound)
+		}
+	}
+	s.compareWithFreshRead(before)
+}
+
+// compareWithFreshRead makes the reference a new read of what the read should have had.
+func (s *Session) compareWithFreshRead(before int) {
+	fresh := s.open(s.reference.request).drain()
+	if len(fresh.events) == before {
+		s.lacking("no event happened during the read")
+	}
+	// All that the fresh read found has happened by now, so the first read must be able to reach it.
+	s.read.perPage = largestPage
+	s.read.next()
+	got, start := s.read.until(len(fresh.events)).events, 0
+	if len(got) > 0 {
+		start = max(fresh.index(got[0].ID), 0)
+	}
+	if s.reference.events, s.known = fresh.events[start:], len(fresh.events)-start; len(got) < s.known {
+		sameEvents("D7", s.reference.events, got)
+		broke("D7", "%d events that happened during the read never came", s.known-len(got))
+	}
+}

@@ -1,0 +1,96 @@
+package probe
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/enstest/enstest/internal/protocol"
+)
+
+// SendGetEvents makes a call for a later step to look at. So do SendPageSize and ListTypes.
+func (s *Session) SendGetEvents(request protocol.GetEventsRequest) {
+	s.answer = new(s.call(s.own, getEvents(request), 0))
+}
+
+// SendPageSize goes on with the read, in pages of this size.
+func (s *Session) SendPageSize(perPage int) {
+	last := s.theRead().last()
+	s.sleepUntil(last.free())
+	s.answer = new(s.call(s.own, getMore(last.PagingCookie.Value, &perPage), 0))
+}
+
+// ListTypes asks for the event types that match.
+func (s *Session) ListTypes(pattern string) {
+	s.answer = new(s.call(s.own, protocol.Call{Operation: protocol.GetSupportedEventTypes, MatchString: pattern}, 0))
+}
+
+// CheckRefused takes the code in any letter case.
+func (s *Session) CheckRefused(code string) {
+	rule := "D4"
+	if strings.EqualFold(code, string(protocol.InvalidPagingCookie)) {
+		rule = "A6"
+	}
+	switch fault := s.theAnswer().fault; {
+	case fault == nil:
+		broke(rule, "the call was accepted, not refused with %s", code)
+	case fault.Code == protocol.AccessDenied:
+		refused(rule, "call", fault)
+	case !strings.EqualFold(string(fault.Code), code):
+		wrongFault(rule, "the call", fault, protocol.Code(code))
+	}
+}
+
+// CheckSupported asks about one event type.
+func (s *Session) CheckSupported(eventType string, want bool) {
+	call := protocol.Call{Operation: protocol.IsEventTypeSupported, GetEventsRequest: protocol.GetEventsRequest{EventType: eventType}}
+	if got := s.call(s.own, call, 0); got.fault != nil {
+		refused("D2", call.Operation, got.fault)
+	} else if got.Supported != want {
+		broke("D2", "Supported is %t for the type %q", got.Supported, eventType)
+	}
+}
+
+// CheckListed looks for orders in the list of types.
+func (s *Session) CheckListed(want bool) {
+	listed := slices.ContainsFunc(s.theAnswer().Types, func(t protocol.EventTypeDetail) bool {
+		return t.EventType == protocol.OrderEvents && t.EventTypeName == "Sold, Ship Now"
+	})
+	switch {
+	case s.answer.fault != nil:
+		refused("D3", protocol.GetSupportedEventTypes, s.answer.fault)
+	case want && !listed:
+		broke("D3", `the list lacks the type ssn, named "Sold, Ship Now"`)
+	case listed && !want:
+		broke("D3", `the list has "Sold, Ship Now", which the pattern does not match`)
+	}
+}
+
+var fromNow = protocol.GetEventsRequest{QuantityLimit: new(0)}
+
+// admitted reports whether the caller can open a read.
+func (s *Session) admitted(caller protocol.Service) bool {
+	if caller == nil {
+		skip("credentials are part of the HTTP bindings, which this endpoint does not use")
+	}
+	fault := s.call(caller, getEvents(fromNow), 0).fault
+	if fault != nil && fault.Code != protocol.AccessDenied {
+		broke("A10", "the call got %s, not AccessDenied or a page", describe(fault))
+	}
+	return fault == nil
+}
+
+// CheckStranger calls with no token and with a made-up one.
+func (s *Session) CheckStranger() {
+	if open := s.admitted(s.anonymous); open && s.Closed {
+		broke("A10", "a call with no token was accepted, though the endpoint has accounts")
+	} else if s.admitted(s.stranger) && !open {
+		broke("A10", "a call with a made-up token was accepted")
+	}
+}
+
+// CheckBasic first shows that the token is good.
+func (s *Session) CheckBasic() {
+	if s.open(fromNow); !s.admitted(s.basic) {
+		broke("A10", "the token was refused as the password of HTTP Basic")
+	}
+}

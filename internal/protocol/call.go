@@ -1,0 +1,99 @@
+package protocol
+
+import (
+	"context"
+	"strconv"
+)
+
+// The operations. NoOperation stands for a request that is addressed to none of them.
+const (
+	GetEvents              = "GetEvents"
+	GetMore                = "GetMore"
+	IsEventTypeSupported   = "IsEventTypeSupported"
+	GetSupportedEventTypes = "GetSupportedEventTypes"
+	NoOperation            = "a request"
+)
+
+// Call is a request for any operation, in no wire format.
+type Call struct {
+	Operation string
+	GetEventsRequest
+	PagingCookie string
+	MatchString  string
+}
+
+// Reply is the answer to a Call that was not refused. The operation decides which part is set.
+type Reply struct {
+	Page
+	// From is the position of the page's first event, where that is known.
+	From      int64
+	Supported bool
+	Types     []EventTypeDetail
+}
+
+// Send makes the call on a service.
+func (c Call) Send(ctx context.Context, service Service) (reply Reply, err error) {
+	switch c.Operation {
+	case IsEventTypeSupported:
+		reply.Supported, err = service.IsEventTypeSupported(ctx, c.EventType)
+	case GetSupportedEventTypes:
+		reply.Types, err = service.GetSupportedEventTypes(ctx, c.MatchString)
+	case GetEvents:
+		reply.Page, err = service.GetEvents(ctx, c.GetEventsRequest)
+	default:
+		reply.Page, err = service.GetMore(ctx, GetMoreRequest{c.PagingCookie, c.EventsPerPage})
+	}
+	return reply, err
+}
+
+// Stream is one account's events of one type (A1). Positions, waits, faults and what is due all belong to a stream.
+type Stream struct {
+	// Account counts from 1 where there are several, and is otherwise 0.
+	Account   int    `json:"account,omitempty"`
+	EventType string `json:"eventType,omitempty"`
+}
+
+// Orders is the stream of a client that has one account and reads nothing else.
+var Orders = Stream{EventType: OrderEvents}
+
+func (s Stream) String() string {
+	if s.Account == 0 {
+		return s.EventType
+	}
+	return s.EventType + " of account " + strconv.Itoa(s.Account)
+}
+
+// Batch is events to generate.
+type Batch struct {
+	Count int64 `json:"count"`
+	// AwkwardText gives them titles that are hard to store unchanged.
+	AwkwardText bool `json:"awkward-text"`
+	// MultiItem makes every order one of several items.
+	MultiItem bool `json:"multi-item,omitempty"`
+	// SameTimestamp gives them one date. Events that happen now share one anyway.
+	SameTimestamp bool `json:"-"`
+}
+
+// Trait names what is special about the batch: "any" if nothing is.
+func (b Batch) Trait() string {
+	switch {
+	case b.AwkwardText:
+		return "awkward-text"
+	case b.MultiItem:
+		return "multi-item"
+	case b.SameTimestamp:
+		return "same-timestamp"
+	}
+	return "any"
+}
+
+// Plain reports whether any events will do for the batch.
+func (b Batch) Plain() bool { return b == Batch{Count: b.Count} }
+
+// Total is how many events the batches have.
+func Total(batches []Batch) (count int64) {
+	for _, batch := range batches {
+		count += batch.Count
+	}
+	return count
+}

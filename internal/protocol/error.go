@@ -1,0 +1,72 @@
+package protocol
+
+import (
+	"errors"
+	"net/http"
+	"time"
+)
+
+// Code names a fault.
+type Code string
+
+// The faults that a service can answer.
+const (
+	InvalidParameter     Code = "InvalidParameter"
+	UnsupportedEventType Code = "UnsupportedEventType"
+	InvalidPagingCookie  Code = "InvalidPagingCookie"
+	AccessDenied         Code = "AccessDenied"
+	ExpiredPagingCookie  Code = "ExpiredPagingCookie"
+	BackOffNotElapsed    Code = "BackOffNotElapsed"
+	Throttled            Code = "Throttled"
+	InternalError        Code = "InternalError"
+	ServiceUnavailable   Code = "ServiceUnavailable"
+)
+
+// HTTPStatus is the status that carries the fault in the JSON binding.
+func (c Code) HTTPStatus() int {
+	switch c {
+	case InvalidParameter, UnsupportedEventType, InvalidPagingCookie:
+		return http.StatusBadRequest
+	case AccessDenied:
+		return http.StatusUnauthorized
+	case ExpiredPagingCookie:
+		return http.StatusGone
+	case BackOffNotElapsed, Throttled:
+		return http.StatusTooManyRequests
+	case ServiceUnavailable:
+		return http.StatusServiceUnavailable
+	default:
+		return http.StatusInternalServerError
+	}
+}
+
+// DeadCookie reports whether the read must be opened again with GetEvents (A7).
+func (c Code) DeadCookie() bool {
+	return c == ExpiredPagingCookie || c == InvalidPagingCookie
+}
+
+// Permanent reports whether the request itself is wrong, so that repeating it cannot help.
+func (c Code) Permanent() bool {
+	return c == InvalidParameter || c == UnsupportedEventType || c == AccessDenied
+}
+
+// Error is a fault that the service answered.
+type Error struct {
+	Code    Code
+	Message string
+	// RetryAfter comes with BackOffNotElapsed and Throttled.
+	RetryAfter time.Duration
+}
+
+func (e *Error) Error() string { return string(e.Code) + ": " + e.Message }
+
+// FaultOf returns the fault in err. It is the zero Error when there is none, as after a network failure.
+func FaultOf(err error) Error {
+	if fault, ok := errors.AsType[*Error](err); ok {
+		return *fault
+	}
+	return Error{}
+}
+
+// ErrMalformed marks a reply that arrived whole but does not follow the binding.
+var ErrMalformed = errors.New("malformed reply")

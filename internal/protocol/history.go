@@ -1,0 +1,117 @@
+package protocol
+
+import (
+	"time"
+
+	"github.com/enstest/enstest/internal/input"
+)
+
+// TimerGrace is how much sooner than a wait allows a call may come, since timers are not exact.
+const TimerGrace = 2 * time.Millisecond
+
+// DefaultLookBack is how far back a client that promises at-least-once may begin repeating when it reopens a read.
+const DefaultLookBack = 15 * time.Minute
+
+// History is everything that a verdict rests on.
+type History struct {
+	Terms   Terms
+	Facts   Facts
+	Entries []Entry
+	Ledger  Ledger
+}
+
+// Terms are what the client is held to, and what the scenario exists to test.
+type Terms struct {
+	// AtLeastOnce allows repeats: as far as LookBack when a read is reopened, and from wherever it resumes after a crash.
+	AtLeastOnce bool          `json:"atLeastOnce,omitempty"`
+	LookBack    time.Duration `json:"lookBack,omitempty"`
+	// WaitsOutliveRestarts holds a new process to the waits that an earlier one was given.
+	WaitsOutliveRestarts bool `json:"waitsOutliveRestarts,omitempty"`
+	// Streams are due. Any other is due only if the store shows some of it.
+	Streams []Stream `json:"streams,omitempty"`
+	// StartDate is where the client was told to begin, if it was told.
+	StartDate time.Time `json:"startDate,omitzero"`
+	// Contract marks the scenario that shows whether the client can be judged at all.
+	Contract bool `json:"contract,omitempty"`
+	// Aims must each have been put to the test for a pass. Kills must have landed so many times at each moment.
+	Aims  []Aim          `json:"aims,omitempty"`
+	Kills map[string]int `json:"kills,omitempty"`
+}
+
+// Aim is something that a client can get through a scenario without being tested on.
+type Aim string
+
+// The aims: a call after a BackOffTime, after a RetryAfter, after a failed call, and with a cookie.
+const (
+	BackOffs    Aim = "back-off"
+	RetryAfters Aim = "RetryAfter"
+	Retries     Aim = "retried call"
+	Cookies     Aim = "cookie"
+)
+
+// Facts are what the entries and the ledger cannot show.
+type Facts struct {
+	// Failure is how the harness, or a tool that it relies on, failed. Mistake is what spoilt this one scenario.
+	Failure string `json:"failure,omitempty"`
+	Mistake string `json:"mistake,omitempty"`
+	// Lacking is what the scenario needs, and this client or endpoint does not have.
+	Lacking string `json:"lacking,omitempty"`
+	// Store is where the store was looked for, and StoreError why it could not be read.
+	Store      string `json:"store,omitempty"`
+	StoreError string `json:"storeError,omitempty"`
+	// Unstruck is a fault that never struck. Cookieless is one that found only calls with no cookie to strike.
+	Unstruck   string `json:"unstruck,omitempty"`
+	Cookieless string `json:"cookieless,omitempty"`
+	// AskedAt is when a verdict was asked for on a client that no harness saw to its end.
+	AskedAt time.Duration `json:"askedAt,omitempty"`
+}
+
+// Lacking is the error for a scenario that needs what this run does not have.
+type Lacking string
+
+func (l Lacking) Error() string { return string(l) }
+
+// Ledger sets what the client stored against the feeds.
+type Ledger struct {
+	Feeds []Listing
+	// Stored has an EventId for each line of the store, or what stood in its place.
+	Stored []string
+	// Compared names the fields that the store was found to hold, and Changed the events in which one differs.
+	Compared []string
+	Changed  []Change
+	// Crossed are the events that are stored under another account's token.
+	Crossed []string
+}
+
+// Listing is a stream's events.
+type Listing struct {
+	Stream
+	// Due is what a client of the stream has to store.
+	Due Range `json:"due"`
+	// Events has by position all that was sent, and at least the start of each stretch that was due but not sent.
+	Events []Stretch `json:"-"`
+}
+
+// Stretch is consecutive events of a feed.
+type Stretch struct {
+	From int64    `json:"from"`
+	IDs  []string `json:"ids"`
+	// Dates, in Unix time, are there under at-least-once.
+	Dates []int64 `json:"dates,omitempty"`
+}
+
+// Change is a stored event that differs from the one sent.
+type Change struct {
+	ID     string   `json:"id"`
+	Fields []string `json:"fields"`
+	// Diff holds values, so it is never saved.
+	Diff string `json:"-"`
+}
+
+// ParseGuarantee reads the name of a delivery promise. No name means exactly once.
+func ParseGuarantee(name string) (atLeastOnce bool, err error) {
+	if name == "" || input.SameName(name, "exactly-once") || input.SameName(name, "at-least-once") {
+		return input.SameName(name, "at-least-once"), nil
+	}
+	return false, input.Unknown("guarantee", name, []string{"exactly-once", "at-least-once"})
+}

@@ -1,0 +1,164 @@
+package tap
+
+import (
+	"math"
+	"math/rand/v2"
+	"slices"
+	"time"
+
+	"github.com/enstest/enstest/internal/protocol"
+)
+
+// Planned is a Fault with what only a scenario can say.
+type Planned struct {
+	Fault
+	// Account goes with the Fault's Type to name a stream.
+	Account int
+	// CatchUp, if set, takes the place of Call: the fault strikes when the client has caught up this many times.
+	CatchUp int
+	// Count is the number in a step's phrase.
+	Count int
+}
+
+// Schedule decides which faults strike which calls. It is not safe for concurrent use.
+type Schedule struct {
+	// Patience, if set, fits faults to the client under test. An outage ends once the client pauses this long between
+	// tries, and a Chance that has never come up does so when the client catches up.
+	Patience time.Duration
+
+	seed, added uint64
+	pending     []*pending
+	streams     map[protocol.Stream]*streamCalls
+}
+
+type streamCalls struct {
+	catchUps       int
+	ends           int // pages that reached the feed's end since the last catch-up
+	lastCall       time.Duration
+	throttledUntil time.Duration
+}
+
+type pending struct {
+	Planned
+	kind         *Kind
+	random       *rand.Rand // its own, so that the order in which streams call changes no draw
+	calls, fired int
+	cookieless   bool // its time came, and the call had no cookie
+}
+
+func (p *pending) concerns(stream protocol.Stream) bool {
+	return p.Type == "" || stream == protocol.Stream{Account: p.Account, EventType: p.Type}
+}
+
+func (p *pending) times() int {
+	switch {
+	case p.Times > 0:
+		return p.Times
+	case p.Chance > 0:
+		return math.MaxInt
+	case p.Kind == Outage:
+		return defaultOutage
+	}
+	return 1
+}
+
+const (
+	defaultOutage = 10
+	// A client has caught up at its second page that reaches the end, so that it has polled an idle feed.
+	endsPerCatchUp = 2
+)
+
+// Add plans a fault of a known kind.
+func (s *Schedule) Add(f Planned) {
+	s.added++
+	p := &pending{Planned: f, kind: KindNamed(f.Kind), random: rand.New(rand.NewPCG(s.seed, s.added))}
+	// Faults that need a page go last, when it is known whether the call will get one.
+	at := slices.IndexFunc(s.pending, func(other *pending) bool { return other.kind.needsPage })
+	if at < 0 || p.kind.needsPage {
+		at = len(s.pending)
+	}
+	s.pending = slices.Insert(s.pending, at, p)
+}
+
+// Clear drops every fault.
+func (s *Schedule) Clear() { s.pending, s.streams = nil, nil }
+
+// Pending returns the faults that can still strike.
+func (s *Schedule) Pending() []Fault {
+	faults := make([]Fault, len(s.pending))
+	for i, p := range s.pending {
+		faults[i] = p.Fault
+	}
+	return faults
+}
+
+// Owed is what has yet to strike a stream for the first time.
+type Owed struct {
+	// Fault names one, and Cookieless one that has met only calls with no cookie.
+	Fault, Cookieless string
+	// ByCalling means that more calls alone will bring one.
+	ByCalling bool
+}
+
+// Owed returns what the stream is owed.
+func (s *Schedule) Owed(stream protocol.Stream) (owed Owed) {
+	for _, p := range s.pending {
+		switch {
+		case p.fired > 0 || !p.concerns(stream):
+			continue
+		case p.cookieless:
+			owed.Cookieless = p.Kind
+		default:
+			owed.Fault = p.Kind
+		}
+		owed.ByCalling = owed.ByCalling || p.calls < p.Call
+	}
+	return owed
+}
+
+func (s *Schedule) calls(stream protocol.Stream) *streamCalls {
+	if s.streams == nil {
+		s.streams = map[protocol.Stream]*streamCalls{}
+	}
+	if s.streams[stream] == nil {
+		s.streams[stream] = &streamCalls{}
+	}
+	return s.streams[stream]
+}
+
+// next returns what happens to a call that has just come.
+func (s *Schedule) next(call *protocol.Entry) (effect Effect) {
+	c := s.calls(call.Stream)
+	pause := call.At - c.lastCall
+	c.lastCall = call.At
+	if c.ends >= endsPerCatchUp {
+		c.catchUps, c.ends = c.catchUps+1, 0
+	}
+	waitLeft := c.throttledUntil - call.At
+	for _, p := range s.pending {
+		if !p.concerns(call.Stream) {
+			continue
+		}
+		switch p.calls++; {
+		case waitLeft > protocol.TimerGrace || p.calls < p.Call || c.catchUps < p.CatchUp || !p.kind.canJoin(&effect):
+		case p.kind.needsCookie && call.Cookie == 0:
+			p.cookieless = true
+		case p.Kind == Outage && s.Patience > 0 && p.fired >= 2 && pause >= s.Patience:
+			p.Times = p.fired
+		case p.Chance == 0 || p.random.Float64() < p.Chance || s.Patience > 0 && p.fired == 0 && c.catchUps > 0:
+			p.kind.apply(&effect, p.Planned)
+			p.fired++
+			effect.struck = append(effect.struck, p.Kind)
+		}
+	}
+	s.pending = slices.DeleteFunc(s.pending, func(p *pending) bool { return p.fired >= p.times() })
+	if waitLeft > protocol.TimerGrace {
+		effect.answer = throttled(waitLeft)
+	} else if effect.answer != nil {
+		c.throttledUntil = call.At + effect.answer.RetryAfter
+	}
+	if effect.Arrivals+effect.LateArrivals > 0 {
+		c.ends = 0
+	}
+	return effect
+}

@@ -1,0 +1,167 @@
+package steps
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/cucumber/godog"
+
+	"github.com/enstest/enstest/features"
+	"github.com/enstest/enstest/internal/harness"
+	"github.com/enstest/enstest/internal/judge"
+	"github.com/enstest/enstest/internal/protocol"
+	"github.com/enstest/enstest/internal/report"
+	"github.com/enstest/enstest/internal/suite"
+	"github.com/enstest/enstest/internal/tap"
+)
+
+// A clientWorld is one scenario. Its steps build a plan, which the first Then runs.
+type clientWorld struct {
+	ctx    context.Context //nolint:containedctx // a world lasts one scenario
+	config harness.Config
+	plan   harness.Plan
+	// moments are those of the last step that named any.
+	moments  []harness.Fault
+	catchUps int
+
+	outcome *harness.Outcome
+	verdict judge.Verdict
+}
+
+type clientStep = suite.Definition[*clientWorld]
+
+var clientSteps = suite.NewVocabulary(features.Client, slices.Concat([]clientStep{
+	plans("a backlog of {count} events", "Backlogs add up, in the order given. Together they span days.", backlog(protocol.Batch{})),
+	plans("a backlog of {count} events that share one timestamp", "", backlog(protocol.Batch{SameTimestamp: true})),
+	plans("a backlog of {count} events with awkward text", "Quotes, markup, line breaks, emoji and a 10 KB title.", backlog(protocol.Batch{AwkwardText: true})),
+	plans("a backlog of {count} events with multi-item orders", "", backlog(protocol.Batch{MultiItem: true})),
+	sets("a backlog of {count} full pages", "Of the size that the client asks for.", func(p *harness.Plan, a suite.Args) { p.FullPages += int64(a.Int(0)) }),
+	sets("{count} events from before the start date", "Storing them breaks the client contract.", func(p *harness.Plan, a suite.Args) { p.Older += int64(a.Int(0)) }),
+	sets("all events share one timestamp", "The backlog and all that arrive.", func(p *harness.Plan, _ suite.Args) { p.OneTimestamp = true }),
+	sets("the client reads several streams", "Skipped unless --event-types or --account-count names several.", func(p *harness.Plan, _ suite.Args) { p.SeveralStreams = true }),
+	plans("the seed is {seed}", "Fixes the events and all draws, whatever --seed says.", (*clientWorld).setSeed),
+
+	plans("pages of {sizes} events", `At most so many: "5", "1 to 5", or "3, 0 and 5" in turn, the last repeating.`,
+		func(w *clientWorld, a suite.Args) error { return w.plan.Tuning.MaxPageSize.Set(a[0]) }),
+	plans("a back-off of {durations}", `"50ms", "10ms to 1s", or "1s, 0s then 20ms" in turn. The default is 5ms.`,
+		func(w *clientWorld, a suite.Args) error { return w.plan.Tuning.BackOff.Set(a[0]) }),
+	plans("a long back-off on page {numbers}", "Over a second, and longer than the client pauses unasked.", (*clientWorld).setLongBackOff),
+	plans("a time to live of {durations}", "The default is an hour. Force expiry rather than racing a short one.",
+		func(w *clientWorld, a suite.Args) error { return w.plan.Tuning.TTL.Set(a[0]) }),
+	sets("cookies that are {all digits|full of punctuation|4 KiB long}", "", func(p *harness.Plan, a suite.Args) {
+		p.Tuning.Cookies = strings.ToLower(a[0][strings.LastIndexByte(a[0], ' ')+1:])
+	}),
+}, faultSteps(), []clientStep{
+	sets("the client is killed {count} times as it changes its state", "Skipped for a client that writes nothing to $ENS_STATE_DIR.",
+		func(p *harness.Plan, a suite.Args) { p.KillsAtChange += a.Int(0) }),
+	sets("the client is killed {count} times as it handles a page", "Each kill aims closer to the moment at which it saves its cookie.",
+		func(p *harness.Plan, a suite.Args) { p.KillsAtMoment += a.Int(0) }),
+
+	expects("the client conforms", "The first Then runs the client. Every rule is judged, whichever steps follow.", ""),
+	expects("the client stores every event exactly once", "", ""),
+	expects("the client sends every cookie back unchanged", "Skipped when it sent none.", protocol.Cookies),
+	expects("the client pauses between failing calls", "Skipped when no process called again after a failed call.", protocol.Retries),
+	expects("the client respects every wait", "Skipped when no process called again after being given a wait.", protocol.BackOffs),
+}))
+
+// plans defines a step that adds to the plan, and sets one that cannot go wrong.
+func plans(phrase, help string, edit func(*clientWorld, suite.Args) error) clientStep {
+	return clientStep{Phrase: phrase, Help: help, Do: func(w *clientWorld, args suite.Args) error {
+		if w.outcome != nil {
+			return errors.New("the client has already run: put every Given and When before the first Then")
+		}
+		return cmp.Or(edit(w, args), w.plan.CheckSize())
+	}}
+}
+
+func sets(phrase, help string, edit func(*harness.Plan, suite.Args)) clientStep {
+	return plans(phrase, help, func(w *clientWorld, args suite.Args) error {
+		edit(&w.plan, args)
+		return nil
+	})
+}
+
+func backlog(like protocol.Batch) func(*clientWorld, suite.Args) error {
+	return func(w *clientWorld, args suite.Args) error {
+		batch := like
+		if batch.Count = int64(args.Int(0)); batch.MultiItem && batch.Count < 2 {
+			return errors.New("an order of several items takes at least 2 events")
+		}
+		w.plan.Backlog = append(w.plan.Backlog, batch)
+		return nil
+	}
+}
+
+func (w *clientWorld) setSeed(args suite.Args) (err error) {
+	if w.plan.Seed, err = strconv.ParseUint(args[0], 10, 64); err != nil {
+		return fmt.Errorf("the seed %q is not a whole number", args[0])
+	}
+	return nil
+}
+
+func (w *clientWorld) setLongBackOff(args suite.Args) error {
+	pages, err := parseNumbers(args[0])
+	if err != nil {
+		return err
+	}
+	turns := slices.Repeat([]string{harness.DefaultBackOff.String()}, slices.Max(pages)+1)
+	for _, page := range pages {
+		turns[page-1] = w.config.LongBackOff().String()
+	}
+	return w.plan.Tuning.BackOff.Set(strings.Join(turns, ","))
+}
+
+// errJudged ends a scenario whose verdict is no pass.
+var errJudged = errors.New("judged")
+
+// expects defines a Then. Its aim, if it has one, must have been put to the test.
+func expects(phrase, help string, aim protocol.Aim) clientStep {
+	return clientStep{Phrase: phrase, Help: help, Do: func(w *clientWorld, _ suite.Args) error {
+		if w.judge(aim); w.verdict.Status != judge.Passed {
+			return errJudged
+		}
+		return nil
+	}}
+}
+
+func (w *clientWorld) judge(aim protocol.Aim) {
+	if aim == protocol.BackOffs && slices.ContainsFunc(w.plan.Faults, func(f harness.Fault) bool { return f.Kind == tap.Throttled }) {
+		aim = protocol.RetryAfters
+	}
+	if w.outcome == nil {
+		w.outcome = new(w.config.Run(w.ctx, w.plan))
+	} else if aim == "" {
+		return
+	}
+	if terms := &w.outcome.History.Terms; aim != "" {
+		terms.Aims = append(terms.Aims, aim)
+	}
+	w.verdict = judge.Replay(&w.outcome.History)
+}
+
+// Conclude implements [suite.World].
+func (w *clientWorld) Conclude(err error) (suite.Result, error) {
+	if err != nil && !errors.Is(err, errJudged) {
+		return tellGodog(suite.Result{Verdict: judge.Unjudged(protocol.Facts{Mistake: err.Error()})}, "")
+	}
+	w.judge("")
+	return tellGodog(suite.Result{Verdict: w.verdict, History: w.outcome.History, Output: w.outcome.Output},
+		fmt.Sprintf(`add the step "Given the seed is %d"`, w.plan.Seed))
+}
+
+func tellGodog(result suite.Result, repeat string) (suite.Result, error) {
+	switch told := result; result.Status {
+	case judge.Passed:
+		return result, nil
+	case judge.Skipped:
+		return result, godog.ErrSkip
+	default:
+		told.Repeat = repeat
+		return result, errors.New(report.Explain(told))
+	}
+}

@@ -1,0 +1,114 @@
+package steps
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"io"
+	"runtime"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/enstest/enstest/internal/explore"
+	"github.com/enstest/enstest/internal/feed"
+	"github.com/enstest/enstest/internal/harness"
+	"github.com/enstest/enstest/internal/judge"
+	"github.com/enstest/enstest/internal/probe"
+	"github.com/enstest/enstest/internal/suite"
+)
+
+// Run is how the enstest command runs the suites. It takes internal types, and is not a stable API.
+type Run struct {
+	// Client must be complete. The run sets its Pace, unless that is given.
+	Client harness.Config
+	Seed   uint64
+	Jobs   int
+	// OnResult, if set, hears of each result in turn, and may amend it.
+	OnResult func(*suite.Result)
+}
+
+// Chooser loads and selects scenarios. It too is for the command.
+type Chooser func(paths []string, selection suite.Selection) (chosen, all []suite.Scenario, err error)
+
+// The choosers of the two suites.
+var ChooseForClient, ChooseForEndpoint Chooser = clientSteps.Choose, endpointSteps.Choose
+
+const contractName = "The client reads from its start date and keeps polling"
+
+// clientJobs exceeds the cores, since scenarios mostly wait.
+func clientJobs() int { return min(4*runtime.GOMAXPROCS(0), 16) }
+
+func (r *Run) tell(result *suite.Result) {
+	if r.OnResult != nil {
+		r.OnResult(result)
+	}
+}
+
+// begin seeds a scenario from the run's seed and its name, so that it does not matter what else is selected.
+func (r *Run) begin(ctx context.Context, name string) *clientWorld {
+	return &clientWorld{ctx: ctx, config: r.Client, plan: harness.Plan{Seed: feed.SeedFor(r.Seed, name), Contract: name == contractName}}
+}
+
+// contract plays the small scenario that shows whether a client can be judged at all, and freezes the pace that it shows.
+func (r *Run) contract(ctx context.Context) suite.Result {
+	scenarios, _, _ := clientSteps.Choose([]string{suite.Builtin + "/contract.feature"}, suite.Selection{}) // it is embedded
+	world := r.begin(ctx, contractName)
+	runner := suite.Runner[*clientWorld]{Vocabulary: clientSteps, Begin: func(context.Context, string) *clientWorld { return world }, OnResult: func(*suite.Result) {}}
+	result := runner.Run(ctx, scenarios)[0]
+	r.Client.Pace = cmp.Or(r.Client.Pace, &cmp.Or(world.outcome, &harness.Outcome{}).Pace)
+	return result
+}
+
+// JudgeClient plays the contract scenario first. Unless that was selected, it is reported only if it stops the run.
+func (r *Run) JudgeClient(ctx context.Context, scenarios []suite.Scenario) (results []suite.Result) {
+	contract := r.contract(ctx)
+	others := slices.DeleteFunc(slices.Clone(scenarios), func(s suite.Scenario) bool { return s.Location() == contract.Location() })
+	if contract.Fatal || len(others) < len(scenarios) {
+		r.tell(&contract)
+		results = append(results, contract)
+	}
+	runner := suite.Runner[*clientWorld]{Vocabulary: clientSteps, Begin: r.begin, Jobs: cmp.Or(r.Jobs, clientJobs()), OnResult: r.tell, Stopped: contract.Fatal}
+	return append(results, runner.Run(ctx, others)...)
+}
+
+// Explore completes the search and runs it. The feature of a failure is taken to be saved at path.
+func (r *Run) Explore(ctx context.Context, search *explore.Search, path string) (result suite.Result, found explore.Outcome) {
+	began, contract := time.Now(), r.contract(ctx)
+	if contract.Fatal {
+		return contract, found
+	}
+	search.Config, search.Seed, search.Jobs = r.Client, r.Seed, cmp.Or(r.Jobs, clientJobs())
+	found = search.Run(ctx)
+	result = suite.Result{Verdict: found.Verdict, History: found.History, Output: found.Output, Duration: time.Since(began)}
+	result.Scenario = suite.Scenario{Name: fmt.Sprintf("%d random schedules", found.Judged), Feature: "Exploring", Path: path, Line: 1}
+	if scenarios, _ := clientSteps.Parse(path, []byte(found.Feature)); len(scenarios) > 0 { // the steps are our own
+		result.Scenario, result.LastStep = scenarios[0], len(scenarios[0].Steps)-1
+	} else if contract.Status == judge.Failed {
+		result = contract
+	}
+	return result, found
+}
+
+// EndpointJobs is how many scenarios call an endpoint at once by default.
+const EndpointJobs = 4
+
+// JudgeEndpoint runs the endpoint suite.
+func (r *Run) JudgeEndpoint(ctx context.Context, endpoint *probe.Endpoint, scenarios []suite.Scenario) []suite.Result {
+	begin := func(ctx context.Context, _ string) *endpointWorld {
+		return &endpointWorld{Session: endpoint.Begin(ctx)}
+	}
+	return suite.Runner[*endpointWorld]{Vocabulary: endpointSteps, Begin: begin, Jobs: cmp.Or(r.Jobs, EndpointJobs), OnResult: r.tell}.Run(ctx, scenarios)
+}
+
+// List writes the steps of both suites.
+func List(out io.Writer) {
+	fmt.Fprintf(out, "Steps for enstest client\n\nA {moment} is %s.\n\n", moments)
+	for _, step := range clientSteps.Definitions {
+		fmt.Fprintln(out, strings.TrimRight("  "+step.Phrase+"\n      "+step.Help, "\n "))
+	}
+	fmt.Fprint(out, "\nSteps for enstest endpoint\n\n")
+	for _, step := range endpointSteps.Definitions {
+		fmt.Fprintln(out, " ", step.Phrase)
+	}
+}
