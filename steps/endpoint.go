@@ -1,6 +1,7 @@
 package steps
 
 import (
+	"context"
 	"strings"
 
 	"github.com/enstest/enstest/features"
@@ -14,6 +15,12 @@ import (
 type endpointWorld struct {
 	*probe.Session
 	checked bool
+}
+
+func beginOn(endpoint *probe.Endpoint) func(context.Context, string) *endpointWorld {
+	return func(ctx context.Context, _ string) *endpointWorld {
+		return &endpointWorld{Session: endpoint.Begin(ctx)}
+	}
 }
 
 type (

@@ -95,10 +95,7 @@ const EndpointJobs = 4
 
 // JudgeEndpoint runs the endpoint suite.
 func (r *Run) JudgeEndpoint(ctx context.Context, endpoint *probe.Endpoint, scenarios []suite.Scenario) []suite.Result {
-	begin := func(ctx context.Context, _ string) *endpointWorld {
-		return &endpointWorld{Session: endpoint.Begin(ctx)}
-	}
-	return suite.Runner[*endpointWorld]{Vocabulary: endpointSteps, Begin: begin, Jobs: cmp.Or(r.Jobs, EndpointJobs), OnResult: r.tell}.Run(ctx, scenarios)
+	return suite.Runner[*endpointWorld]{Vocabulary: endpointSteps, Begin: beginOn(endpoint), Jobs: cmp.Or(r.Jobs, EndpointJobs), OnResult: r.tell}.Run(ctx, scenarios)
 }
 
 // List writes the steps of both suites.

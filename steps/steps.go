@@ -100,18 +100,44 @@ func Register(sc *godog.ScenarioContext, client Client, options Options) {
 		run.Client.Turn = &registered.turn
 	}
 	if options.Endpoint != nil {
-		shared, _ := registered.endpoints.LoadOrStore(identity(options.Endpoint), run.Client.Source)
-		run.Client.Source = shared.(harness.Source)
+		run.Client.Source = shared(&probe.Endpoint{Service: options.Endpoint})
 	}
 	clientSteps.Register(sc, run.begin, func(suite.Result) {})
 }
 
-// identity is the same for clients of one endpoint and account, even if an initializer makes a new one each time.
-func identity(service ens.Service) any {
-	if client, ok := service.(*ens.Client); ok {
-		return [2]string{client.Endpoint, client.Token}
-	} else if reflect.ValueOf(service).Comparable() {
-		return service
+// shared returns the first endpoint registered for the same service, which remembers its waits and budget.
+func shared(endpoint *probe.Endpoint) *probe.Endpoint {
+	var identity any = endpoint.Service
+	if client, ok := identity.(*ens.Client); ok { // an initializer may make a new one each time
+		identity = *client
+	} else if !reflect.ValueOf(identity).Comparable() {
+		identity = fmt.Sprintf("%#v", identity)
 	}
-	return fmt.Sprintf("%#v", service)
+	first, _ := registered.endpoints.LoadOrStore(identity, endpoint)
+	return first.(*probe.Endpoint)
+}
+
+// EndpointOptions adjust a run of the endpoint suite. Features and Tags are as in [Options].
+type EndpointOptions struct {
+	Features []string
+	Tags     string
+	// Other is a second account of the same endpoint, to try a foreign cookie with.
+	Other ens.Service
+	// Emit makes order events happen.
+	Emit func(ctx context.Context, count int) error
+	// MaxWait skips a scenario that would wait longer. It defaults to 30 s.
+	MaxWait time.Duration
+}
+
+func (o EndpointOptions) endpoint(service ens.Service) *probe.Endpoint {
+	endpoint := &probe.Endpoint{Service: service, Other: o.Other, MaxWait: o.MaxWait}
+	if o.Emit != nil {
+		endpoint.Emit = func(ctx context.Context, batch protocol.Batch) error { return o.Emit(ctx, int(batch.Count)) }
+	}
+	return endpoint
+}
+
+// RegisterEndpoint is [Register] for the steps that judge an endpoint.
+func RegisterEndpoint(sc *godog.ScenarioContext, service ens.Service, options EndpointOptions) {
+	endpointSteps.Register(sc, beginOn(options.endpoint(service)), func(suite.Result) {})
 }

@@ -5,8 +5,11 @@ import (
 	"io"
 	"os"
 	"os/exec"
+	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
+	"time"
 
 	"github.com/cucumber/godog"
 	"go.uber.org/goleak"
@@ -14,6 +17,7 @@ import (
 	"github.com/enstest/enstest/ens"
 	"github.com/enstest/enstest/fixtures/clients"
 	"github.com/enstest/enstest/internal/testkit"
+	"github.com/enstest/enstest/mockserver"
 	"github.com/enstest/enstest/steps"
 )
 
@@ -89,24 +93,55 @@ func TestAClientWithItsOwnStore(t *testing.T) {
 	})
 }
 
+func runGodog(feature string, options godog.Options, initialize func(*godog.ScenarioContext)) (status int) {
+	options.Format, options.Output = "progress", io.Discard
+	options.FeatureContents = []godog.Feature{{Name: "f", Contents: []byte("Feature: f\n" + feature)}}
+	return godog.TestSuite{Options: &options, ScenarioInitializer: initialize}.Run()
+}
+
 func TestInAUsersSuiteNoBrokenRuleSlipsThrough(t *testing.T) {
-	for _, c := range []struct {
-		client, ending string
-		status         int
-	}{
-		{"reference", "Then the client conforms", 0},
-		{"ignores-back-off", "Then the client conforms", 1},
-		{"ignores-back-off", "Then the client sends every cookie back unchanged", 1},
-		{"ignores-back-off", "", 1},
-		{"reference", "Then the client conforms\nAnd a backlog of 1 event", 1},
+	const opening = "Scenario: s\nGiven a backlog of 2 events\nAnd pages of 1 event\nAnd a back-off of 100ms then 5ms\n"
+	status := func(client, ending string) int {
+		return runGodog(opening+ending, godog.Options{}, func(sc *godog.ScenarioContext) {
+			steps.Register(sc, fixture(client), steps.Options{})
+			sc.Step(`^mine passes$`, func() error { return nil })
+			sc.Step(`^mine skips$`, func() error { return godog.ErrSkip })
+			sc.Step(`^mine is pending$`, func() error { return godog.ErrPending })
+		})
+	}
+	for _, ending := range []string{
+		"", "Then the client conforms", "Then the client sends every cookie back unchanged\nAnd mine skips",
+		"Then mine passes", "Then mine skips", "Then mine is pending", "Then mine is undefined", "Then mine skips\nAnd mine passes",
 	} {
-		feature := "Feature: f\nScenario: s\nGiven a backlog of 2 events\nAnd pages of 1 event\nAnd a back-off of 1s then 5ms\n" + c.ending
-		status := godog.TestSuite{
-			Options:             &godog.Options{Format: "progress", Output: io.Discard, Strict: true, FeatureContents: []godog.Feature{{Name: "f", Contents: []byte(feature)}}},
-			ScenarioInitializer: func(sc *godog.ScenarioContext) { steps.Register(sc, fixture(c.client), steps.Options{}) },
-		}.Run()
-		if status != c.status {
-			t.Errorf("%s, %q: status %d", c.client, c.ending, status)
+		if right, faulty := status("reference", ending), status("ignores-back-off", ending); right != 0 || faulty != 1 {
+			t.Errorf("%q: status %d for a right client, and %d for a faulty one", ending, right, faulty)
 		}
 	}
+	testkit.Equal(t, status("reference", "Then the client conforms\nAnd a backlog of 1 event"), 1)
+}
+
+const small = "Scenario: s\nGiven a backlog of 2 events\nThen the client conforms\n"
+
+func TestScenariosThatGodogRunsAtOnceGetWorkersOfTheirOwn(t *testing.T) {
+	var started sync.WaitGroup
+	started.Add(3)
+	var seen [3]atomic.Int32
+	testkit.Equal(t, runGodog(strings.Repeat(small, 3), godog.Options{Concurrency: 3}, func(sc *godog.ScenarioContext) {
+		steps.Register(sc, func(ctx context.Context, env steps.Env) error {
+			seen[env.Worker].Add(1)
+			started.Done()
+			started.Wait()
+			return fixture("reference")(ctx, env)
+		}, steps.Options{})
+	}), 0)
+	testkit.Equal(t, []int32{seen[0].Load(), seen[1].Load(), seen[2].Load()}, []int32{1, 1, 1})
+}
+
+func TestRegisteredScenariosAreOnePoliteReaderOfAnEndpoint(t *testing.T) {
+	mock := mockserver.Start(t, mockserver.Config{Backlog: 50, Tuning: mockserver.Tuning{BackOff: mockserver.Fixed(150 * time.Millisecond)}})
+	testkit.Equal(t, runGodog(strings.Repeat(small, 4), godog.Options{Concurrency: 4}, func(sc *godog.ScenarioContext) {
+		steps.Register(sc, fixture("reference"), steps.Options{Endpoint: mock.Client()})
+	}), 0)
+	state := testkit.Must(mock.Accounts(t.Context()))[0]
+	testkit.Equal(t, []int{int(state.Violations), state.Calls}, []int{0, 2 + 4}) // the window is read once
 }

@@ -7,13 +7,10 @@ import (
 	"runtime"
 	"testing"
 	"testing/synctest"
-	"time"
 
 	"github.com/enstest/enstest/ens"
 	"github.com/enstest/enstest/internal/explore"
 	"github.com/enstest/enstest/internal/judge"
-	"github.com/enstest/enstest/internal/probe"
-	"github.com/enstest/enstest/internal/protocol"
 	"github.com/enstest/enstest/internal/report"
 	"github.com/enstest/enstest/internal/suite"
 )
@@ -27,18 +24,6 @@ func TestClient(t *testing.T, client Client, options Options) {
 	tell(t, results, run.repeat())
 }
 
-// EndpointOptions adjust a run of the endpoint suite. Features and Tags are as in [Options].
-type EndpointOptions struct {
-	Features []string
-	Tags     string
-	// Other is a second account of the same endpoint, to try a foreign cookie with.
-	Other ens.Service
-	// Emit makes order events happen.
-	Emit func(ctx context.Context, count int) error
-	// MaxWait skips a scenario that would wait longer. It defaults to 30 s.
-	MaxWait time.Duration
-}
-
 // TestEndpoint runs the endpoint suite on any implementation of the four operations, with a subtest for each scenario.
 func TestEndpoint(t *testing.T, service ens.Service, options EndpointOptions) {
 	t.Helper()
@@ -46,11 +31,7 @@ func TestEndpoint(t *testing.T, service ens.Service, options EndpointOptions) {
 	if err != nil {
 		t.Fatal("enstest: ", err)
 	}
-	endpoint := &probe.Endpoint{Service: service, Other: options.Other, MaxWait: options.MaxWait}
-	if options.Emit != nil {
-		endpoint.Emit = func(ctx context.Context, batch protocol.Batch) error { return options.Emit(ctx, int(batch.Count)) }
-	}
-	tell(t, new(Run).JudgeEndpoint(t.Context(), endpoint, scenarios), "")
+	tell(t, new(Run).JudgeEndpoint(t.Context(), options.endpoint(service), scenarios), "")
 }
 
 // Explore runs so many random schedules of arrivals, faults and kills in virtual time, with waits of minutes and cookies

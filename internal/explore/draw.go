@@ -35,8 +35,8 @@ func (d dice) span(low, high int, unit time.Duration) time.Duration {
 
 func oneOf[T any](d dice, choices ...T) T { return choices[d.IntN(len(choices))] }
 
-// draw returns the nth plan of a seed.
-func draw(seed, n uint64, virtual bool) harness.Plan {
+// Draw returns the nth plan of a seed.
+func Draw(seed, n uint64, virtual bool) harness.Plan {
 	d := dice{rand.New(rand.NewPCG(seed, n)), time.Millisecond, virtual}
 	plan := harness.Plan{Seed: uint64(d.Uint32())}
 	if virtual {

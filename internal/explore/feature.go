@@ -15,8 +15,8 @@ var (
 	singular      = strings.NewReplacer(" 1 events arrive", " 1 event arrives", " 1 events", " 1 event", " 1 changes", " 1 change", " 1 calls", " 1 call")
 )
 
-// feature writes a drawn or shrunk plan as a Gherkin file.
-func feature(plan harness.Plan, name, description string) string {
+// Feature writes a drawn or shrunk plan as a Gherkin file.
+func Feature(plan harness.Plan, name, description string) string {
 	out := "Feature: Found by exploring\n\n  # " + strings.ReplaceAll(description, "\n", "\n  # ") + "\n  Scenario: " + name + "\n"
 	keyword := "Given"
 	say := func(applies bool, step string) {

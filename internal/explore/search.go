@@ -69,7 +69,7 @@ func (s *Search) Run(ctx context.Context) Outcome {
 		note += "\nThe waits are meant for virtual time."
 	}
 	name := fmt.Sprintf("A schedule that breaks %s, from seed %d", found.rule(), s.Seed)
-	found.Feature = feature(found.plan, name, explain.Headline(found.Verdict.Findings[0])+note)
+	found.Feature = Feature(found.plan, name, explain.Headline(found.Verdict.Findings[0])+note)
 	return found
 }
 
@@ -85,7 +85,7 @@ func (s *Search) find(interrupted context.Context) (found Outcome, repeats bool)
 	for range s.Jobs {
 		workers.Go(func() {
 			for n := next.Add(1); ctx.Err() == nil && (s.Time == 0 || time.Since(began) < s.Time) && (s.Schedules == 0 || n <= uint64(s.Schedules)); n = next.Add(1) {
-				got, again := play(ctx, s.Config, draw(s.Seed, n, s.Config.Bubble != nil)), false
+				got, again := play(ctx, s.Config, Draw(s.Seed, n, s.Config.Bubble != nil)), false
 				for try := 0; got.rule() != "" && !again && try < 3; try++ {
 					again = play(ctx, s.Config, got.plan).rule() == got.rule()
 				}

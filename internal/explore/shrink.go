@@ -65,12 +65,12 @@ func (s *Search) firstFailing(ctx context.Context, config harness.Config, rule s
 
 // smaller lists plans that are a little simpler, the largest cuts first.
 func smaller(plan harness.Plan) (candidates []harness.Plan) {
-	seen := map[string]bool{feature(plan, "", ""): true}
+	seen := map[string]bool{Feature(plan, "", ""): true}
 	with := func(edit func(*harness.Plan)) {
 		p := plan
 		p.Backlog, p.Faults = slices.Clone(p.Backlog), slices.Clone(p.Faults)
-		if edit(&p); !seen[feature(p, "", "")] {
-			seen[feature(p, "", "")], candidates = true, append(candidates, p)
+		if edit(&p); !seen[Feature(p, "", "")] {
+			seen[Feature(p, "", "")], candidates = true, append(candidates, p)
 		}
 	}
 	for i := range slices.Backward(plan.Faults) {

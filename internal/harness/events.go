@@ -55,21 +55,22 @@ func (o *offer) add(batch protocol.Batch, date time.Time, spacing time.Duration)
 }
 
 // open adds all that happened before the client began. It waits for the first call, which has the size of a full page.
-func (o *offer) open(plan Plan, began time.Time, pageSize int) {
+func (o *offer) open(plan Plan, start, began time.Time, pageSize int) {
 	if o.opened {
 		return
 	}
 	o.opened = true
-	o.add(protocol.Batch{Count: plan.Older}, startDate(began).Add(-backlogSpan), 0)
-	age := backlogAge
+	o.add(protocol.Batch{Count: plan.Older}, start.Add(-backlogSpan), 0)
+	span, age := max(began.Sub(start), time.Second), backlogAge
 	if late, _ := plan.faults(tap.ArriveLate); late > 0 {
 		age += lateness
 	}
+	age = min(age, span) // a real endpoint's window decides the start
 	// The gaps shrink by a constant factor, so wherever a client looks back to, from seconds to days, there are events.
 	groups := inGroups(plan, pageSize)
 	ageOf := func(i int) time.Duration {
 		older := float64(len(groups)-1-i) / float64(max(len(groups)-1, 1))
-		return time.Duration(float64(age) * math.Pow(float64(backlogSpan)/float64(age), older))
+		return time.Duration(float64(age) * math.Pow(float64(span)/float64(age), older))
 	}
 	for i, group := range groups {
 		date, spacing := began.Add(-ageOf(i)).Round(time.Second), min(feed.NaturalSpacing, min(ageOf(i)-ageOf(i+1), backlogAge/2)/time.Duration(group.Count+1))
@@ -82,8 +83,6 @@ func (o *offer) open(plan Plan, began time.Time, pageSize int) {
 		o.add(group, date, spacing)
 	}
 }
-
-func startDate(began time.Time) time.Time { return began.Add(-backlogSpan) }
 
 // inGroups cuts the backlog into events that happen close together. Each group is small, unless the backlog is large.
 func inGroups(plan Plan, pageSize int) (groups []protocol.Batch) {

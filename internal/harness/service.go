@@ -49,7 +49,7 @@ func newService(ctx context.Context, c Config, plan Plan, abort func(error)) (*s
 	s.began = s.clock.Now().Truncate(time.Second)
 	s.terms = protocol.Terms{
 		AtLeastOnce: c.AtLeastOnce, LookBack: c.LookBack, WaitsOutliveRestarts: c.RestartEvery > 0,
-		Streams: c.named(), StartDate: startDate(s.began).UTC(), Contract: plan.Contract,
+		Streams: c.named(), StartDate: s.began.Add(-backlogSpan).UTC(), Contract: plan.Contract,
 	}
 	if plan.SeveralStreams && len(s.terms.Streams) == 1 {
 		return nil, protocol.Lacking("it is for a client with several streams: name them with --event-types or --account-count")
@@ -137,7 +137,7 @@ func (s *service) beforeCall(call protocol.Entry, effect tap.Effect) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	o := s.offers[call.Stream]
-	o.open(s.plan, s.began, max(min(*cmp.Or(call.PerPage, new(protocol.DefaultEventsPerPage)), protocol.MaxEventsPerPage), 1))
+	o.open(s.plan, s.terms.StartDate, s.began, max(min(*cmp.Or(call.PerPage, new(protocol.DefaultEventsPerPage)), protocol.MaxEventsPerPage), 1))
 	if o.outdated(call.StartDate, s.clock.Now()) {
 		s.abort(protocol.Lacking("the client reopens by its clock, as A12 allows, and the endpoint's events are too old to stand in for new ones"))
 	}

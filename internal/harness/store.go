@@ -78,7 +78,7 @@ func (s *supervisor) offered(seen *judge.Judge, last bool) (streams []ledger.Str
 	for _, id := range s.all {
 		progress, o, named := seen.Progress(id), s.offers[id], slices.Contains(s.terms.Streams, id)
 		if last && named {
-			o.open(s.plan, s.began, protocol.DefaultEventsPerPage)
+			o.open(s.plan, s.terms.StartDate, s.began, protocol.DefaultEventsPerPage)
 		}
 		if !o.opened {
 			continue

@@ -1,0 +1,34 @@
+package steps
+
+import (
+	"context"
+	"io"
+	"reflect"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/cucumber/godog"
+
+	"github.com/enstest/enstest/internal/explore"
+	"github.com/enstest/enstest/internal/suite"
+)
+
+func TestAPlanThatExploringPrintsIsThePlanThatItRan(t *testing.T) {
+	for n := range uint64(60) {
+		drawn, world := explore.Draw(1, n, n%2 == 0), &clientWorld{}
+		text, _, _ := strings.Cut(explore.Feature(drawn, "s", "d"), "    Then ")
+		godog.TestSuite{
+			Options: &godog.Options{Format: "progress", Output: io.Discard, FeatureContents: []godog.Feature{{Name: "f", Contents: []byte(text + "Then stop")}}},
+			ScenarioInitializer: func(sc *godog.ScenarioContext) {
+				planOnly.Register(sc, func(context.Context, string) *clientWorld { return world }, func(suite.Result) {})
+			},
+		}.Run()
+		if !reflect.DeepEqual(world.plan, drawn) {
+			t.Fatalf("%s\ngives %+v\nnot   %+v", text, world.plan, drawn)
+		}
+	}
+}
+
+// planOnly ends a scenario before the client would run.
+var planOnly = suite.NewVocabulary(nil, append(slices.Clone(clientSteps.Definitions), plans("stop", "", func(*clientWorld, suite.Args) error { return io.EOF })))
