@@ -44,6 +44,17 @@ func TestFileStoreKeepsEachEventOnceWhereverItIsKilled(t *testing.T) {
 	}
 }
 
+// Never regenerate this folder: every later release must still open it.
+func TestAFolderOfVersion1Opens(t *testing.T) {
+	store := &ens.FileStore{Dir: t.TempDir()}
+	testkit.Check(t, os.CopyFS(store.Dir, os.DirFS("testdata/version-1")))
+	checkpoint := testkit.Must(store.Load(t.Context()))
+	testkit.Equal(t, []int{len(checkpoint.Cookie), len(checkpoint.LastIDs), checkpoint.LastDate.Year()}, []int{80, 3, 2027})
+	testkit.Check(t, store.Commit(t.Context(), events("a"), checkpoint))
+	testkit.Equal(t, string(testkit.Must(os.ReadFile(filepath.Join(store.Dir, "events.jsonl")))),
+		string(testkit.Must(os.ReadFile("testdata/version-1/events.jsonl")))+`{"EventId":"a"}`+"\n")
+}
+
 func TestFileStoreNoticesRemovedEvents(t *testing.T) {
 	store := &ens.FileStore{Dir: t.TempDir()}
 	testkit.Must(store.Load(t.Context()))

@@ -40,7 +40,7 @@ func TestClientsInContainers(t *testing.T) {
 	image := buildImage(t)
 	newShell(t).run(0, "client", "--image", image, "--", "fixture", "reference")
 	atOnce(t, ofKind("faulty"), func(t *testing.T, name string, client clients.Client) {
-		output := newShell(t).run(1, "client", hasty, "--name", client.Scenario, "--image", image, "--", "fixture", name)
+		output := newShell(t).run(1, "client", hasty, aimedAt(client), "--image", image, "--", "fixture", name)
 		testkit.Contains(t, output, ")\n  "+client.Rule+": ")
 	})
 	testkit.Contains(t, newShell(t).run(2, "client", "--image", image, "--", "fixture", "absent"), "never called", `| enstest: unknown fixture "absent"`)

@@ -137,7 +137,7 @@ func TestTheREADMEsCommandsAndOutput(t *testing.T) {
 	output := docsShell(t).script(readme)
 	testkit.Contains(t, output, `"MorePagesAvailable": true`, "Conforms")
 
-	varying := regexp.MustCompile(`\s+\d\.\d{3}s|cookie \w{5}|\d{4}-\d\d-\d\d|\S*enstest `)
+	varying := regexp.MustCompile(`\s+\d\.\d{3}s|cookie \w{5}|\d{4}-\d\d-\d\dT\S+`)
 	s := newShell(t)
 	testkit.Contains(t, varying.ReplaceAllString(s.finish(0, s.command(plainBinary, "demo")), ""), varying.ReplaceAllString(blocks(readme, "text")[0], ""))
 }

@@ -1,0 +1,63 @@
+package harness
+
+import (
+	"testing"
+	"time"
+
+	"github.com/enstest/enstest/internal/judge"
+	"github.com/enstest/enstest/internal/protocol"
+)
+
+const second = time.Second
+
+// caughtUp is a running client that has stored all that it was due, at 10 s, and has called twice since.
+func caughtUp() snapshot {
+	progress := judge.Progress{Calls: 5, Opened: true, Furthest: 6, Moved: 9 * second, Free: 9 * second, Tries: 2}
+	progress.Last = protocol.Entry{Kind: protocol.Called, Done: 10 * second}
+	return snapshot{
+		limits: limits{settle: 3 * second, patience: time.Minute, storeLag: 30 * second, start: time.Minute}, now: 10 * second,
+		client:  clientState{running: true, called: true, everCalled: true},
+		store:   storeState{readAt: 10 * second, nextRead: never, gainedAt: 9 * second},
+		streams: []streamState{{Progress: progress, end: 6, due: true, callsSinceGain: 2}},
+	}
+}
+
+// at moves the present, just after a read of the store.
+func (s *snapshot) at(now time.Duration) { s.now, s.store.readAt = now, now }
+
+func TestTheSupervisorsChoice(t *testing.T) {
+	type edit = func(s *snapshot, stream *streamState)
+	for name, c := range map[string]struct {
+		want action
+		edit edit
+	}{
+		"done":                   {finish, func(*snapshot, *streamState) {}},
+		"done but not confirmed": {wait, func(_ *snapshot, t *streamState) { t.callsSinceGain = 1 }},
+		"done and exited":        {finish, func(s *snapshot, t *streamState) { t.Tries, s.client.running, s.client.exited = 0, false, true }},
+		"done with kills owed":   {aimAgain, func(s *snapshot, _ *streamState) { s.killsOwed = true }},
+		"a call in flight":       {wait, func(s *snapshot, _ *streamState) { s.busy = true }},
+		"a stale read":           {readStore, func(s *snapshot, _ *streamState) { s.store.readAt = 8 * second }},
+		"a fault to come":        {wait, func(_ *snapshot, t *streamState) { t.owed.Fault = "hang" }},
+		"another stream behind":  {wait, func(s *snapshot, t *streamState) { s.streams = append(s.streams, *t); s.streams[1].end = 9 }},
+		"not yet started":        {start, func(s *snapshot, t *streamState) { s.client, t.Furthest = clientState{}, -1 }},
+		"exited during a wait":   {wait, func(s *snapshot, t *streamState) { s.client.running, s.client.restartAt, t.end = false, time.Minute, 9 }},
+		"will not start":         {giveUp, func(s *snapshot, _ *streamState) { s.client = clientState{silentExits: exitsWithoutACall} }},
+		"outwaited a hang":       {giveUp, func(s *snapshot, _ *streamState) { s.held = true }},
+		"a store command hung":   {giveUp, func(s *snapshot, _ *streamState) { s.store.hung = true }},
+		"a flood of calls":       {giveUp, func(_ *snapshot, t *streamState) { t.Tries = flood }},
+
+		"trying, within its time": {wait, func(s *snapshot, t *streamState) { t.lacking, t.Tries = true, 6; s.at(11 * second) }},
+		"trying, past its time":   {giveUp, func(s *snapshot, t *streamState) { t.lacking, t.Tries = true, 6; s.at(12 * second) }},
+		"past it, store unread":   {readStore, func(s *snapshot, t *streamState) { t.lacking, t.Tries, s.now = true, 6, 12*second }},
+		"a store that trails":     {wait, func(s *snapshot, t *streamState) { t.lacking, t.behind, t.Tries = true, true, 6; s.at(30 * second) }},
+		"silent, within patience": {wait, func(s *snapshot, t *streamState) { t.lacking = true; s.at(69 * second) }},
+		"silent, past patience":   {giveUp, func(s *snapshot, t *streamState) { t.lacking = true; s.at(70 * second) }},
+		"silent, told to wait":    {wait, func(s *snapshot, t *streamState) { t.lacking, t.WaitUntil = true, time.Hour; s.at(time.Hour) }},
+	} {
+		s := caughtUp()
+		c.edit(&s, &s.streams[0])
+		if got := choose(s); got != c.want {
+			t.Errorf("%s: %s, want %s", name, got, c.want)
+		}
+	}
+}

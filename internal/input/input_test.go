@@ -1,0 +1,49 @@
+package input
+
+import (
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/enstest/enstest/internal/testkit"
+)
+
+func TestDatesAsPeopleAndDatabasesSpellThem(t *testing.T) {
+	for _, spelled := range []string{"2027-01-31t09:30:00z", " 2027-01-31 11:30:00+02", "2027-01-31 09:30", "2027-01-31 04:30:00 -0500", "Sun, 31 Jan 2027 09:30:00 GMT"} {
+		testkit.Equal(t, testkit.Must(Date(spelled)).UTC(), time.Date(2027, 1, 31, 9, 30, 0, 0, time.UTC))
+	}
+	_, err := Date("01/02/2027")
+	testkit.Fails(t, err, "is not a date")
+}
+
+func TestDurations(t *testing.T) {
+	testkit.Equal(t, testkit.Must(Duration("1.5 Minutes")), 90*time.Second)
+	_, err := Duration("-1s")
+	testkit.Fails(t, err, "is not a duration")
+}
+
+func TestFilesAreReadAsTextOrRefusedByLine(t *testing.T) {
+	read := func(content string) (string, error) {
+		path := filepath.Join(t.TempDir(), "file")
+		testkit.Check(t, os.WriteFile(path, []byte(content), 0o600))
+		data, err := ReadFile(path, 16)
+		return UnixLines(data), err
+	}
+	for _, content := range []string{"\ufeffé\r\n", "\xff\xfe\xe9\x00\r\x00"} {
+		testkit.Equal(t, testkit.Must(read(content)), "é\n")
+	}
+	for content, want := range map[string]string{"a\n\xe9": "file:2: this is not UTF-8", strings.Repeat("a", 17): "larger than the limit"} {
+		_, err := read(content)
+		testkit.Fails(t, err, want)
+	}
+}
+
+func TestAnUnknownKeyNamesTheNearest(t *testing.T) {
+	var target struct {
+		Count int `json:"count"`
+	}
+	testkit.Fails(t, DecodeJSON([]byte(`{"cuont":1}`), &target), `did you mean "count"`)
+	testkit.Fails(t, DecodeJSON([]byte(`{"count":"1"}`), &target), "count cannot be this string")
+}

@@ -1,0 +1,78 @@
+package judge_test
+
+import (
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/enstest/enstest/internal/judge"
+	"github.com/enstest/enstest/internal/protocol"
+	"github.com/enstest/enstest/internal/testkit"
+)
+
+var claims = protocol.Stream{EventType: "claim"}
+
+// on moves the last entry to another stream.
+func (s *story) on(stream protocol.Stream) *story { s.last().Stream = stream; return s }
+
+func (s *story) facts(facts protocol.Facts) *story { s.Facts = facts; return s }
+
+func (s *story) killed(moment string) *story {
+	s.add(protocol.Entry{Kind: protocol.Killed, Injected: moment})
+	return s.add(protocol.Entry{Kind: protocol.Started})
+}
+
+func TestWhatWasNotTestedIsNoPass(t *testing.T) {
+	twoKills := protocol.Terms{Kills: map[string]int{protocol.KillAtMoment: 2}}
+	backOffs := protocol.Terms{Aims: []protocol.Aim{protocol.BackOffs}}
+	for name, c := range map[string]struct {
+		*story
+		status judge.Status
+		reason string
+	}{
+		"all tested":               {whole(), judge.Passed, ""},
+		"no call":                  {begin().stored(), judge.Inconclusive, "never called"},
+		"nothing due":              {begin().open(0, 0, 0).stored().due(0, 0), judge.Inconclusive, "due no event"},
+		"a fault that missed":      {whole().facts(protocol.Facts{Unstruck: "hang"}), judge.Inconclusive, "never struck"},
+		"a fault with no cookie":   {whole().facts(protocol.Facts{Cookieless: "expire"}), judge.Skipped, "sends no cookie"},
+		"one kill of two":          {whole().promise(twoKills).killed(protocol.KillAtMoment), judge.Inconclusive, "only 1 of 2 kills"},
+		"two kills of two":         {whole().promise(twoKills).killed(protocol.KillAtMoment).killed(protocol.KillAtMoment), judge.Passed, ""},
+		"a kill that missed":       {whole().after(ms).add(protocol.Entry{Kind: protocol.Killed}).after(ms).more(6, 6).more(6, 6), judge.Inconclusive, "went on calling"},
+		"no call after a wait":     {whole().promise(backOffs), judge.Skipped, "not tested"},
+		"a call after a wait":      {begin().promise(backOffs).open(0, 3, time.Second).after(time.Second).more(3, 6), judge.Passed, ""},
+		"our own tool failed":      {whole().stored(1).facts(protocol.Facts{Failure: "no port"}), judge.Inconclusive, "no port"},
+		"the store cannot be read": {whole().stored().facts(protocol.Facts{StoreError: "locked"}), judge.Inconclusive, "locked"},
+		"asked in mid-wait":        {begin().open(0, 3, time.Minute).stored(1, 2, 3).facts(protocol.Facts{AskedAt: time.Minute}), judge.Inconclusive, "time to drain"},
+		"asked long after":         {begin().open(0, 3, time.Minute).stored(1, 2, 3).facts(protocol.Facts{AskedAt: time.Hour}), judge.Failed, ""},
+	} {
+		if v := judge.Replay(&c.History); v.Status != c.status || !strings.Contains(v.Reason, c.reason) {
+			t.Errorf("%s: %s: %s %+v", name, v.Status, v.Reason, v.Findings)
+		}
+	}
+}
+
+func TestStreamsAreJudgedApart(t *testing.T) {
+	throttles, storm := whole(), whole()
+	for range 3 {
+		throttles.open(0, 0, 0).on(claims).fault(protocol.Throttled, time.Second).on(claims).after(ms).open(6, 6, 0).after(time.Second)
+	}
+	for range 8 {
+		storm.with(1).after(ms).fault(protocol.InternalError, 0).on(protocol.Orders).fault(protocol.InternalError, 0).on(claims)
+	}
+	testkit.Equal(t, judge.Replay(&throttles.History).Findings, nil)
+	testkit.Equal(t, judge.Replay(&storm.History).Findings, nil)
+
+	crossed := whole().fault(protocol.InvalidPagingCookie, 0).on(protocol.Stream{Account: 2, EventType: "ssn"})
+	testkit.Equal(t, judge.Replay(&crossed.History).Findings[0].Rule, judge.CrossedStream)
+}
+
+func TestAtLeastOnceLooksBackOnlySoFar(t *testing.T) {
+	const minute = 60
+	reopened := func(stored ...int) judge.Status {
+		s := begin().open(0, 4, 0).open(0, 6, 0).promise(protocol.Terms{AtLeastOnce: true, LookBack: 15 * time.Minute}).stored(stored...)
+		s.Ledger.Feeds[0].Events[0].Dates = []int64{minute, 2 * minute, 10 * minute, 17 * minute, 18 * minute, 19 * minute}
+		return judge.Replay(&s.History).Status
+	}
+	testkit.Equal(t, reopened(1, 2, 3, 4, 2, 3, 4, 5, 6), judge.Passed)
+	testkit.Equal(t, reopened(1, 2, 3, 4, 1, 2, 3, 4, 5, 6), judge.Failed)
+}

@@ -1,0 +1,16 @@
+package docker
+
+import (
+	"testing"
+
+	"github.com/enstest/enstest/internal/launcher"
+	"github.com/enstest/enstest/internal/testkit"
+)
+
+func TestAnImageThatIsNotThereIsNamed(t *testing.T) {
+	testkit.NeedDocker(t)
+	// The name is not a valid reference, so the engine refuses it without asking any registry.
+	runtime := testkit.Must(New(t.Context(), "No Such Image", nil))
+	_, err := runtime.Prepare(t.Context(), launcher.Env{StateDir: t.TempDir()}, new(launcher.Tail))
+	testkit.Fails(t, err, "cannot create a container of No Such Image")
+}

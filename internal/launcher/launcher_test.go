@@ -1,0 +1,39 @@
+package launcher
+
+import (
+	"context"
+	"fmt"
+	"strings"
+	"testing"
+
+	"github.com/enstest/enstest/ens"
+	"github.com/enstest/enstest/internal/testkit"
+)
+
+func TestTheTailIsShortPrintableAndFreeOfSecrets(t *testing.T) {
+	var tail Tail
+	tail.Hide(settings(`PGPASSWORD=hunter2 psql "postgres://app:hunter2@db"`)...)
+	fmt.Fprint(&tail, strings.Repeat("noise\n", 10_000), "+ PGPASSWORD=hunter2 psql postgres://app:hunter2@db\r\n\n\x1b[31m")
+	lines := tail.Lines()
+	testkit.Equal(t, len(lines), tailLines)
+	testkit.Equal(t, lines[tailLines-2:], []string{"+ … psql …", `\x1b[31m`})
+}
+
+func TestOnlyTheContractsVariablesExpand(t *testing.T) {
+	variables := Env{Endpoint: "e", Tokens: []string{"a", "b"}}.Variables()
+	testkit.Equal(t, Expand([]string{"${ENS_ENDPOINT}?mode=fast", "${ENS_TOKENS} ${HOME} $ENS_TOKEN"}, variables), []string{"e?mode=fast", "a b ${HOME} $ENS_TOKEN"})
+}
+
+func TestAKilledFunctionCanNeitherCallNorStore(t *testing.T) {
+	late := make(chan error, 2)
+	session := testkit.Must(Function{Run: func(ctx context.Context, env Env) error {
+		<-ctx.Done()
+		_, err := (&ens.Client{Endpoint: env.Endpoint, HTTPClient: env.HTTPClient}).IsEventTypeSupported(context.Background(), "ssn")
+		late <- err
+		late <- env.Store.Commit(ctx, []ens.Event{{ID: "a"}}, ens.Checkpoint{})
+		return nil
+	}}.Open(t.Context(), Env{}, nil))
+	testkit.Must(session.Start(t.Context())).Kill()
+	testkit.Fails(t, <-late, "killed")
+	testkit.Fails(t, <-late, "killed")
+}
