@@ -10,12 +10,14 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"time"
 
+	"github.com/gofrs/flock"
 	"github.com/tidwall/gjson"
 )
 
 // FileStore is a [Store] that appends events to events.jsonl in Dir, each once, wherever the process is killed.
-// One process at a time may use the folder.
+// A second [Poller] on the same folder waits for the first to end.
 type FileStore struct {
 	Dir string
 
@@ -32,6 +34,16 @@ type savedCheckpoint struct {
 
 func (s *FileStore) checkpointPath() string { return filepath.Join(s.Dir, "checkpoint.json") }
 func (s *FileStore) eventsPath() string     { return filepath.Join(s.Dir, "events.jsonl") }
+
+// Lock implements [Locker].
+func (s *FileStore) Lock(ctx context.Context) (unlock func(), err error) {
+	if err := os.MkdirAll(s.Dir, 0o700); err != nil {
+		return nil, err
+	}
+	lock := flock.New(filepath.Join(s.Dir, "lock"))
+	_, err = lock.TryLockContext(ctx, 20*time.Millisecond)
+	return func() { _ = lock.Close() }, err // closing the file frees the lock, whatever it reports
+}
 
 // Load implements [Store]. It also cuts off a line that a crash left unfinished.
 func (s *FileStore) Load(context.Context) (Checkpoint, error) {

@@ -18,6 +18,12 @@ type Store interface {
 	Commit(ctx context.Context, events []Event, checkpoint Checkpoint) error
 }
 
+// Locker is a [Store] that only one poller may use at a time.
+type Locker interface {
+	// Lock waits until the store is free or ctx ends. The lock must not outlive its process.
+	Lock(ctx context.Context) (unlock func(), err error)
+}
+
 // Checkpoint is all that a [Poller] needs to carry on after a restart. It can be saved as JSON.
 type Checkpoint struct {
 	// Cookie is empty when the read must be opened with GetEvents.
@@ -51,8 +57,16 @@ type Poller struct {
 
 const maxDoublings = 6
 
-// Run polls until ctx ends, the store fails, or the service refuses the request for good.
+// Run polls until ctx ends, the store fails, or the service refuses the request for good. If the store is a
+// [Locker], it first waits for any other poller to end.
 func (p *Poller) Run(ctx context.Context) error {
+	if locker, ok := p.Store.(Locker); ok {
+		unlock, err := locker.Lock(ctx)
+		if err != nil {
+			return fmt.Errorf("lock: %w", err)
+		}
+		defer unlock()
+	}
 	checkpoint, err := p.Store.Load(ctx)
 	if err != nil {
 		return fmt.Errorf("load checkpoint: %w", err)

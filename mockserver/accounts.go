@@ -84,6 +84,7 @@ func (s *Server) addAccount(given Account, backlog int64) error {
 func (s *Server) reset(a *seller) error {
 	seed, clock := feed.SeedFor(s.config.Seed, a.Name), clock.New()
 	events := feed.New(seed, clock.Now)
+	events.Untidy = s.config.Untidy
 	liveSince, err := s.fill(events, a.backlog)
 	if err != nil {
 		return err

@@ -93,7 +93,7 @@ func (r controlRequest) removeAccount() (any, error) {
 
 func (r controlRequest) reset() (any, error) { return struct{}{}, r.server.reset(r.account) }
 
-// Batch is order events to generate: a Count, optionally with AwkwardText. They happen now, and so share a timestamp.
+// Batch is order events to generate: a Count, optionally with AwkwardText or Untidy. They happen now, and so share a timestamp.
 type Batch = protocol.Batch
 
 func (r controlRequest) emit() (any, error) {

@@ -27,6 +27,8 @@ type Config struct {
 	Tuning
 	// Backlog is how many order events have happened by Start.
 	Backlog int64 `json:"backlog"`
+	// Untidy makes generated orders do all that A13 allows.
+	Untidy bool `json:"untidy"`
 	// Seed determines the events and all that is random. With 0, one is drawn.
 	Seed uint64 `json:"seed"`
 	// Start is when the backlog ends and the live rate begins. It defaults to now.
@@ -56,7 +58,7 @@ type Account struct {
 }
 
 type (
-	// Tuning is how an account behaves: TTL, BackOff, PageSize, MaxPageSize, Cookies, Rate and Keep.
+	// Tuning is how an account behaves: TTL, BackOff, PageSize, MaxPageSize, Cookies, Spelling, Rate and Keep.
 	// A field left unset keeps its default or, in [Control.Tune], its present value.
 	Tuning = account.Tuning
 	// Values is a setting that is fixed, or drawn anew for each page. Make one with [Fixed] or [Between].
@@ -71,7 +73,7 @@ func Fixed[T int | time.Duration](value T) Values[T] { return account.Between(va
 // Between returns a setting that is drawn from low to high, inclusive.
 func Between[T int | time.Duration](low, high T) Values[T] { return account.Between(low, high) }
 
-// Profile returns the named set of settings: calm, busy or hostile.
+// Profile returns the named set of settings: calm, busy, hostile or untidy.
 func Profile(name string) (config Config, err error) {
 	settings, err := fixtures.Profile(name)
 	if err == nil {

@@ -8,11 +8,14 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/cucumber/godog"
 
 	"github.com/enstest/enstest/features"
+	"github.com/enstest/enstest/internal/account"
 	"github.com/enstest/enstest/internal/harness"
+	"github.com/enstest/enstest/internal/input"
 	"github.com/enstest/enstest/internal/judge"
 	"github.com/enstest/enstest/internal/protocol"
 	"github.com/enstest/enstest/internal/report"
@@ -40,9 +43,17 @@ var clientSteps = suite.NewVocabulary(features.Client, slices.Concat([]clientSte
 	plans("a backlog of {count} events that share one timestamp", "", backlog(protocol.Batch{SameTimestamp: true})),
 	plans("a backlog of {count} events with awkward text", "Quotes, markup, line breaks, emoji and a 10 KB title.", backlog(protocol.Batch{AwkwardText: true})),
 	plans("a backlog of {count} events with multi-item orders", "", backlog(protocol.Batch{MultiItem: true})),
+	plans("a backlog of {count} untidy events", "Each 12 do all that A13 allows.", backlog(protocol.Batch{Untidy: true})),
+	sets("a backlog of up to {count} events", "A slow client gets fewer.", func(p *harness.Plan, a suite.Args) { p.UpTo += int64(a.Int(0)) }),
+	sets("a backlog of up to {count} uneven pages", "Of 1 to 8 events. A slow client gets fewer.", func(p *harness.Plan, a suite.Args) { p.UnevenPages += int64(a.Int(0)) }),
 	sets("a backlog of {count} full pages", "Of the size that the client asks for.", func(p *harness.Plan, a suite.Args) { p.FullPages += int64(a.Int(0)) }),
 	sets("{count} events from before the start date", "Storing them breaks the client contract.", func(p *harness.Plan, a suite.Args) { p.Older += int64(a.Int(0)) }),
 	sets("all events share one timestamp", "The backlog and all that arrive.", func(p *harness.Plan, _ suite.Args) { p.OneTimestamp = true }),
+	plans("the backlog spans {count} days", "The default is 3.", (*clientWorld).setSpan),
+	plans("the backlog runs from {date} to {date}", "Its events lie evenly between the two, and the first is the start date.", (*clientWorld).setDates),
+	sets("dates are written with offsets other than Z", "", func(p *harness.Plan, _ suite.Args) { p.Offsets = true }),
+	sets("the client's time zone is {zone}", "Sets TZ, as in Europe/Berlin.", func(p *harness.Plan, a suite.Args) { p.Zone = strings.TrimSuffix(a[0], ".") }),
+	sets("every reply is {reordered|spaced}", "Another legal spelling of the same JSON or XML.", func(p *harness.Plan, a suite.Args) { p.Tuning.Spelling = strings.ToLower(a[0]) }),
 	sets("the client reads several streams", "Skipped unless --event-types or --account-count names several.", func(p *harness.Plan, _ suite.Args) { p.SeveralStreams = true }),
 	plans("the seed is {seed}", "Fixes the events and all draws, whatever --seed says.", (*clientWorld).setSeed),
 
@@ -50,13 +61,19 @@ var clientSteps = suite.NewVocabulary(features.Client, slices.Concat([]clientSte
 		func(w *clientWorld, a suite.Args) error { return w.plan.Tuning.MaxPageSize.Set(a[0]) }),
 	plans("a back-off of {durations}", `"50ms", "10ms to 1s", or "1s, 0s then 20ms" in turn. The default is 5ms.`,
 		func(w *clientWorld, a suite.Args) error { return w.plan.Tuning.BackOff.Set(a[0]) }),
-	plans("a long back-off on page {numbers}", "Over a second, and longer than the client pauses unasked.", (*clientWorld).setLongBackOff),
+	plans("a long back-off on page {numbers}", "Over a second, and longer than the client pauses unasked.",
+		func(w *clientWorld, a suite.Args) error { return w.setBackOff(a[0], w.config.LongBackOff()) }),
+	plans("a very long back-off on page {numbers}", "Over five seconds, and over a quarter of an hour in virtual time.",
+		func(w *clientWorld, a suite.Args) error { return w.setBackOff(a[0], w.config.VeryLongWait()) }),
 	plans("a time to live of {durations}", "The default is an hour. Force expiry rather than racing a short one.",
 		func(w *clientWorld, a suite.Args) error { return w.plan.Tuning.TTL.Set(a[0]) }),
 	sets("cookies that are {all digits|full of punctuation|4 KiB long}", "", func(p *harness.Plan, a suite.Args) {
 		p.Tuning.Cookies = strings.ToLower(a[0][strings.LastIndexByte(a[0], ' ')+1:])
 	}),
 }, faultSteps(), []clientStep{
+	plans("the client is throttled for very long {moment}", "As long as a very long back-off.", func(w *clientWorld, a suite.Args) error {
+		return w.addFault(*tap.KindNamed(tap.Throttled), suite.Args{w.config.VeryLongWait().String(), a[0]})
+	}),
 	sets("the client is killed {count} times as it changes its state", "Skipped for a client that writes nothing to $ENS_STATE_DIR.",
 		func(p *harness.Plan, a suite.Args) { p.KillsAtChange += a.Int(0) }),
 	sets("the client is killed {count} times as it handles a page", "Each kill aims closer to the moment at which it saves its cookie.",
@@ -104,16 +121,34 @@ func (w *clientWorld) setSeed(args suite.Args) (err error) {
 	return nil
 }
 
-func (w *clientWorld) setLongBackOff(args suite.Args) error {
-	pages, err := parseNumbers(args[0])
+func (w *clientWorld) setSpan(args suite.Args) error {
+	const most = 3650
+	if w.plan.Span = time.Duration(min(args.Int(0), most)) * 24 * time.Hour; args.Int(0) < 1 || args.Int(0) > most {
+		return fmt.Errorf("a backlog can span 1 to %d days", most)
+	}
+	return nil
+}
+
+func (w *clientWorld) setDates(args suite.Args) error {
+	from, badFrom := input.Date(args[0])
+	to, badTo := input.Date(strings.TrimSuffix(args[1], "."))
+	if w.plan.From, w.plan.To = from.Truncate(time.Second), to; badFrom == nil && badTo == nil && (!from.Before(to) || to.After(time.Now()) || from.Year() < 1980) {
+		return errors.New("a backlog must run forwards, from 1980 at the earliest to now at the latest")
+	}
+	return cmp.Or(badFrom, badTo)
+}
+
+func (w *clientWorld) setBackOff(onPages string, backOff time.Duration) error {
+	pages, err := parseNumbers(onPages)
 	if err != nil {
 		return err
 	}
-	turns := slices.Repeat([]string{harness.DefaultBackOff.String()}, slices.Max(pages)+1)
+	turns := slices.Repeat([]time.Duration{harness.DefaultBackOff}, slices.Max(pages)+1)
 	for _, page := range pages {
-		turns[page-1] = w.config.LongBackOff().String()
+		turns[page-1] = backOff
 	}
-	return w.plan.Tuning.BackOff.Set(strings.Join(turns, ","))
+	w.plan.Tuning.BackOff = account.InTurn(turns...)
+	return nil
 }
 
 // errJudged ends a scenario whose verdict is no pass.

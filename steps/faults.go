@@ -14,8 +14,8 @@ import (
 	"github.com/enstest/enstest/internal/tap"
 )
 
-const moments = `"at call 3", "at calls 2, 4 and 6", "on 20% of calls", "once the client has caught up" or "at the same time", ` +
-	`and then optionally "on the first stream" or "on the last stream"`
+const moments = `"at call 3", "at calls 2, 4 and 6", "at every 2nd call up to call 20", "on 20% of calls",` + "\n" +
+	`"once the client has caught up" or "at the same time", and then optionally "on the first stream" or "on the last stream"`
 
 // Faults must stop before a client can be said to have lost anything.
 const strikesByChance = 10
@@ -23,17 +23,21 @@ const strikesByChance = 10
 // faultSteps has a step for each kind of fault.
 func faultSteps() (steps []clientStep) {
 	for _, kind := range tap.Kinds {
-		steps = append(steps, plans(kind.Phrase+" {moment}", "The fault "+kind.Name+".", func(w *clientWorld, args suite.Args) error {
-			err := w.readMoments(strings.ToLower(strings.TrimSuffix(args[len(args)-1], ".")))
-			for _, fault := range w.moments {
-				fault.Kind = kind.Name
-				err = cmp.Or(err, setValue(&fault, kind, args))
-				w.plan.Faults = append(w.plan.Faults, fault)
-			}
-			return err
-		}))
+		add := func(w *clientWorld, args suite.Args) error { return w.addFault(kind, args) }
+		steps = append(steps, plans(kind.Phrase+" {moment}", "The fault "+kind.Name+".", add))
 	}
 	return steps
+}
+
+// addFault takes the value of the kind's phrase, if it has one, and then a moment.
+func (w *clientWorld) addFault(kind tap.Kind, args suite.Args) error {
+	err := w.readMoments(strings.ToLower(strings.TrimSuffix(args[len(args)-1], ".")))
+	for _, fault := range w.moments {
+		fault.Kind = kind.Name
+		err = cmp.Or(err, setValue(&fault, kind, args))
+		w.plan.Faults = append(w.plan.Faults, fault)
+	}
+	return err
 }
 
 func setValue(fault *harness.Fault, kind tap.Kind, args suite.Args) (err error) {
@@ -56,6 +60,7 @@ func setValue(fault *harness.Fault, kind tap.Kind, args suite.Args) (err error) 
 var (
 	onStream = regexp.MustCompile(`^(.*?)(?: on the (first|last) stream)?$`)
 	atCalls  = regexp.MustCompile(`^at calls? (.+)$`)
+	atEvery  = regexp.MustCompile(`^at every ([1-9]\d?)(?:st|nd|rd|th) call up to call ([1-9]\d{0,3})$`)
 	onShare  = regexp.MustCompile(`^on (100|[1-9]\d?) ?% of calls$`)
 	between  = regexp.MustCompile(`\s*,\s*(?:and\s+)?|\s+and\s+`)
 )
@@ -65,11 +70,15 @@ func (w *clientWorld) readMoments(text string) (err error) {
 	moment, target := parts[1], harness.Target(parts[2])
 	add := func(planned tap.Planned) { w.moments = append(w.moments, harness.Fault{Planned: planned, On: target}) }
 	w.moments = nil
-	switch calls, share := atCalls.FindStringSubmatch(moment), onShare.FindStringSubmatch(moment); {
+	switch calls, every, share := atCalls.FindStringSubmatch(moment), suite.Args(atEvery.FindStringSubmatch(moment)), onShare.FindStringSubmatch(moment); {
 	case calls != nil:
 		var list []int
 		list, err = parseNumbers(calls[1])
 		for _, call := range list {
+			add(tap.Planned{Fault: tap.Fault{Call: call}})
+		}
+	case every != nil && every.Int(1) <= every.Int(2):
+		for call := every.Int(1); call <= every.Int(2); call += every.Int(1) {
 			add(tap.Planned{Fault: tap.Fault{Call: call}})
 		}
 	case share != nil:
@@ -78,7 +87,7 @@ func (w *clientWorld) readMoments(text string) (err error) {
 		w.catchUps++
 		add(tap.Planned{CatchUp: w.catchUps})
 	case moment != "at the same time":
-		return fmt.Errorf("%q is not a moment; write %s", text, moments)
+		return fmt.Errorf("%q is not a moment; write %s", text, strings.ReplaceAll(moments, "\n", " "))
 	case len(before) == 0 || before[0].Chance > 0:
 		return errors.New(`"at the same time" must follow a step that names calls or catching up`)
 	default:

@@ -5,6 +5,7 @@ package steps
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"math/rand/v2"
 	"reflect"
@@ -43,6 +44,8 @@ type Options struct {
 	// AtLeastOnce allows repeats after a kill, and as far as LookBack (by default 15 minutes) when a read is reopened.
 	AtLeastOnce bool
 	LookBack    time.Duration
+	// Overlap says that two copies of the client can run at once. Env.Store is an [ens.Locker] for them.
+	Overlap bool
 	// Pace is what a run printed of the client's pace, to repeat a failure with. By default it is measured.
 	Pace string
 	// VirtualTime runs each scenario in a testing/synctest bubble, where waiting takes no time.
@@ -57,18 +60,23 @@ type Options struct {
 	// each stored event, and Reset empties the store before each scenario. Scenarios then run one at a time.
 	Delivered func(ctx context.Context, env Env) ([]string, error)
 	Reset     func(ctx context.Context, env Env) error
+	// BreakStore makes such a store refuse writes, and MendStore undoes that. Set both or neither.
+	BreakStore, MendStore func(ctx context.Context, env Env) error
 }
 
 // run is in virtual time if it gets a bubble.
 func (o Options) run(client Client, bubble func(func(context.Context))) (*Run, error) {
-	function := launcher.Function{Run: client, Reset: o.Reset, Delivered: o.Delivered}
+	function := launcher.Function{Run: client, Reset: o.Reset, Delivered: o.Delivered, Break: o.BreakStore, Mend: o.MendStore}
+	if (o.BreakStore == nil) != (o.MendStore == nil) {
+		return nil, errors.New("set both BreakStore and MendStore, or neither")
+	}
 	if bubble != nil {
 		function.Latency = time.Millisecond
 	}
 	pace, mistyped := harness.ParsePace(o.Pace)
 	run := &Run{Seed: cmp.Or(o.Seed, 1+rand.Uint64N(1e12)), Client: harness.Config{
 		Client: function, EventTypes: o.EventTypes, Accounts: o.AccountCount, Settle: o.Settle, Pace: pace, Bubble: bubble,
-		AtLeastOnce: o.AtLeastOnce, LookBack: cmp.Or(o.LookBack, protocol.DefaultLookBack),
+		Overlap: o.Overlap, AtLeastOnce: o.AtLeastOnce, LookBack: cmp.Or(o.LookBack, protocol.DefaultLookBack),
 	}}
 	if o.Endpoint != nil {
 		run.Client.Source = &probe.Endpoint{Service: o.Endpoint}

@@ -45,6 +45,9 @@ func (f *launchFlags) add(flags *pflag.FlagSet) {
 	flags.StringVar(&f.external.DeliveredCmd, "delivered-cmd", "", "shell `command` that prints a line per stored event (default: $ENS_STATE_DIR/events.jsonl)")
 	flags.StringVar(&f.Key, "delivered-key", ledger.EventID, "`field` that identifies a stored event")
 	flags.StringVar(&f.external.ResetCmd, "reset-cmd", "", "shell `command` that clears outside state before each scenario")
+	flags.StringVar(&f.external.BreakCmd, "break-store-cmd", "", "shell `command` that makes an outside store refuse writes")
+	flags.StringVar(&f.external.MendCmd, "mend-store-cmd", "", "shell `command` that makes it take them again")
+	flags.BoolVar(&f.Overlap, "overlap", false, "the deployment can run two copies at once, so try that")
 	flags.StringVar(&f.guarantee, "guarantee", "exactly-once", "what the client promises: exactly-once or at-least-once")
 	addDuration(flags, &f.LookBack, "look-back", protocol.DefaultLookBack, "under at-least-once, how far back repeats may begin when a read is reopened")
 	flags.StringSliceVar(&f.EventTypes, "event-types", nil, "`types` that the client must read, such as ssn,claim (default: ssn)")
@@ -76,6 +79,8 @@ func (f *launchFlags) run(command *cobra.Command, args []string) (_ *steps.Run, 
 		f.jobs = cmp.Or(f.jobs, 1)
 	}
 	switch {
+	case (f.external.BreakCmd == "") != (f.external.MendCmd == ""):
+		return nil, errors.New("pass both --break-store-cmd and --mend-store-cmd, or neither")
 	case f.image != "":
 		if f.external.Runtime, err = docker.New(command.Context(), f.image, args); err != nil {
 			return nil, err

@@ -62,6 +62,8 @@ func serveCommand() *cobra.Command {
 	flags.Var(&f.PageSize, "page-size", "events in a page when the client names no size")
 	flags.Var(&f.MaxPageSize, "max-page-size", "most events in a page, whatever the client asks for")
 	flags.StringVar(&f.Cookies, "cookies", f.Cookies, "`spelling` of cookies: plain, digits, punctuation or long")
+	flags.StringVar(&f.Spelling, "spelling", f.Spelling, "how JSON and XML are written: plain, reordered or spaced")
+	flags.BoolVar(&f.Untidy, "untidy", false, "generate orders with missing parts, long names, and twins")
 	flags.Var(config.Objects(&f.Faults, func(kind string) mockserver.Fault { return mockserver.Fault{Kind: kind} }),
 		"faults", "a fault to inject, as '{kind: hang, call: 3}'; repeatable")
 	flags.Var(config.Objects(&f.Accounts, func(pair string) mockserver.Account {

@@ -2,6 +2,32 @@
 Feature: Back-off and throttling
   A client waits out each page's BackOffTime and each RetryAfter.
 
+  # These two come first, since they take longest.
+  @documented @D9
+  Scenario: A very long back-off
+    Given a backlog of 2 events
+    And pages of 1 event
+    And a very long back-off on page 1
+    Then the client respects every wait
+    And the client stores every event exactly once
+
+  @assumed @A11
+  Scenario: Throttled for very long
+    Given a backlog of 2 events
+    And pages of 1 event
+    When the client is throttled for very long at call 2
+    Then the client respects every wait
+    And the client stores every event exactly once
+
+  # A wait with jitter is too short only sometimes.
+  @assumed @A11
+  Scenario: Throttled thirty times
+    Given a backlog of 31 events
+    And pages of 1 event
+    When the client is throttled for 140ms at every 2nd call up to call 60
+    Then the client respects every wait
+    And the client stores every event exactly once
+
   @smoke @documented @D9
   Scenario: A back-off on first, middle, empty, last and idle pages
     Given a backlog of 3 events

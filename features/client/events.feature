@@ -39,3 +39,44 @@ Feature: Events
     And pages of 2 events
     When the reply has unknown fields at calls 1, 2 and 4
     Then the client stores every event exactly once
+
+  # Each event in turn is the last one stored when the client starts again, and must tell it where to reopen.
+  @assumed @A13 @A7
+  Scenario: Untidy events, each read back after a kill
+    Given a backlog of 12 untidy events
+    And a backlog of 8 events
+    And pages of 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1 then 3 events
+    When the client is killed awaiting its reply at every 4th call up to call 40
+    And the cookies expire at the same time
+    Then the client stores every event exactly once
+
+  # The reopened read sends them all again, so the client must know each from its own store.
+  @assumed @A13 @A7
+  Scenario: Untidy and awkward events with one timestamp, then a kill and an expiry
+    Given a backlog of 12 untidy events
+    And a backlog of 9 events with awkward text
+    And a backlog of 20 events
+    And all events share one timestamp
+    And pages of 7 events
+    When the client is killed awaiting its reply once the client has caught up
+    And the cookies expire at the same time
+    And 2 events arrive at the same time
+    Then the client stores every event exactly once
+
+  # Reordered JSON has its keys reversed, and XML other prefixes. Spaced replies have white space and escapes.
+  @assumed @A9
+  Scenario Outline: Replies that are <spelling>
+    Given a backlog of 9 events with awkward text
+    And a backlog of 15 events
+    And pages of 5 events
+    And cookies that are full of punctuation
+    And every reply is <spelling>
+    When the client is throttled for 60ms at calls 2 and 4
+    And the client is killed awaiting its reply at call 6
+    And the cookies expire at the same time
+    Then the client stores every event exactly once
+
+    Examples:
+      | spelling  |
+      | reordered |
+      | spaced    |

@@ -89,6 +89,14 @@ func (a *Account) Tuning() Tuning {
 	return *a.tuning
 }
 
+// Spelling returns that part of the tuning. The account may be nil.
+func (a *Account) Spelling() string {
+	if a == nil {
+		return ""
+	}
+	return a.Tuning().Spelling
+}
+
 // Expire ends the life of every cookie issued so far for an event type.
 func (a *Account) Expire(kind int) { a.change(kind, func(s *stream) { s.expired = s.serial + 1 }) }
 

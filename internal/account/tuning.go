@@ -24,6 +24,8 @@ type Tuning struct {
 	MaxPageSize Values[int] `json:"max-page-size,omitzero"`
 	// Cookies is how cookies are spelled: plain (the default), digits, punctuation or long.
 	Cookies string `json:"cookies,omitempty"`
+	// Spelling is how replies are written: plain (the default), reordered or spaced.
+	Spelling string `json:"spelling,omitempty"`
 	// Rate is how many order events arrive each second: none by default.
 	Rate *float64 `json:"rate,omitempty"`
 	// Keep is how many events of each type stay readable. The default, 0, keeps all.
@@ -41,7 +43,7 @@ func Defaults() Tuning {
 		TTL: Between(time.Hour, time.Hour), BackOff: Between[time.Duration](0, 0),
 		PageSize:    Between(protocol.DefaultEventsPerPage, protocol.DefaultEventsPerPage),
 		MaxPageSize: Between(protocol.MaxEventsPerPage, protocol.MaxEventsPerPage),
-		Cookies:     "plain", Rate: new(0.0), Keep: new(int64(0)),
+		Cookies:     "plain", Spelling: "plain", Rate: new(0.0), Keep: new(int64(0)),
 	}
 }
 
@@ -50,7 +52,8 @@ func Apply(base, change Tuning) (Tuning, error) {
 	t := Tuning{
 		TTL: either(change.TTL, base.TTL), BackOff: either(change.BackOff, base.BackOff),
 		PageSize: either(change.PageSize, base.PageSize), MaxPageSize: either(change.MaxPageSize, base.MaxPageSize),
-		Cookies: strings.ToLower(cmp.Or(change.Cookies, base.Cookies)), Rate: cmp.Or(change.Rate, base.Rate), Keep: cmp.Or(change.Keep, base.Keep),
+		Cookies: strings.ToLower(cmp.Or(change.Cookies, base.Cookies)), Spelling: strings.ToLower(cmp.Or(change.Spelling, base.Spelling)),
+		Rate: cmp.Or(change.Rate, base.Rate), Keep: cmp.Or(change.Keep, base.Keep),
 	}
 	return t, t.check()
 }
@@ -74,6 +77,8 @@ func (t Tuning) check() error {
 		return errors.New("back-off and ttl must be whole milliseconds, as they are on the wire")
 	case !slices.Contains(spellingNames[:], t.Cookies):
 		return input.Unknown("cookies spelling", t.Cookies, spellingNames[:])
+	case !slices.Contains(protocol.Spellings, t.Spelling):
+		return input.Unknown("spelling", t.Spelling, protocol.Spellings)
 	case !(*t.Rate >= 0 && *t.Rate <= maxRate):
 		return fmt.Errorf("rate must be from 0 to %.0f events a second", maxRate)
 	case *t.Keep < 0:

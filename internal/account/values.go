@@ -26,6 +26,14 @@ func Between[T Unit](low, high T) Values[T] {
 	return Values[T]{[]span[T]{{min(low, high), max(low, high)}}}
 }
 
+// InTurn returns values that are used one after another. The last repeats.
+func InTurn[T Unit](values ...T) (v Values[T]) {
+	for _, value := range values {
+		v.spans = append(v.spans, span[T]{value, value})
+	}
+	return v
+}
+
 // IsZero reports whether the setting is unset.
 func (v Values[T]) IsZero() bool { return v.spans == nil }
 

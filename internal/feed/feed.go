@@ -19,6 +19,9 @@ const NaturalSpacing = 250 * time.Millisecond
 
 // Feed is safe for concurrent use. A position counts the events of one type from 0.
 type Feed struct {
+	// Untidy makes all that is generated from now on untidy.
+	Untidy bool
+
 	mu       sync.RWMutex
 	seed     uint64
 	now      func() time.Time // read under mu, so closing the live run cannot take back what a reader saw
@@ -85,7 +88,7 @@ func (f *Feed) interruptLive(now time.Time) (resume func()) {
 }
 
 func (f *Feed) appendRun(r run) *run {
-	r.key = mix(f.seed, f.runs)
+	r.key, r.Untidy = mix(f.seed, f.runs), r.Untidy || f.Untidy
 	f.runs++
 	for kind := range Types {
 		f.segments[kind] = append(f.segments[kind], segment{first: f.length(kind, r.start), run: &r})

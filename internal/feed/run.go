@@ -7,6 +7,7 @@ import (
 	"encoding/json"
 	"hash/fnv"
 	"math"
+	"strings"
 	"time"
 
 	"github.com/enstest/enstest/fixtures"
@@ -44,7 +45,22 @@ func SeedFor(seed uint64, name string) uint64 {
 	return mix(seed, hash.Sum64())
 }
 
+// Untidy events go round: each of the fixture's ways, then two whose ids differ only in case, then two items that are alike.
+const (
+	caseTwin, itemTwin = fixtures.UntidyWays + 1, fixtures.UntidyWays + 3
+	// UntidyCycle is how many untidy events it takes to show all that A13 allows.
+	UntidyCycle = itemTwin + 1
+)
+
+// zones go round in an order that is not that of time, so dates cannot be sorted as text.
+var zones = []*time.Location{
+	time.FixedZone("", -4*3600), time.FixedZone("", 5*3600+1800), time.FixedZone("", -11*3600), time.FixedZone("", 14*3600), time.FixedZone("", 3600),
+}
+
 func (r run) opensOrder(index int64) bool {
+	if r.Untidy {
+		return index%UntidyCycle != caseTwin && index%UntidyCycle != itemTwin
+	}
 	return index%maxItems == 0 || mix(^r.key, uint64(index))%3 != 0 && (!r.MultiItem || index%2 == 0)
 }
 
@@ -83,6 +99,9 @@ var idEncoding = base32.NewEncoding("0123456789ABCDEFGHJKMNPQRSTVWXYZ").WithPadd
 
 // header returns the nth event of a type without its JSON, which costs far more.
 func (r run) header(kind *Type, n int64) protocol.Event {
+	if r.Untidy && n%UntidyCycle == caseTwin {
+		return protocol.Event{ID: strings.ToLower(r.header(kind, n-1).ID), Type: kind.EventType, Date: r.date((n+1)*r.every(kind) - 1)}
+	}
 	var id [15]byte
 	unique := mix(r.key+uint64(kind.every), uint64(n))
 	binary.BigEndian.PutUint64(id[7:], mix(r.key, unique))
@@ -101,16 +120,30 @@ func (r run) events(kind *Type, from, to int64) []protocol.Event {
 		if start := r.orderStart(index); start != orderStart {
 			order, orderStart = fixtures.NewOrder(mix(r.key, uint64(start))), start
 		}
-		seed := mix(r.key, uint64(index))
-		item := order.WithItem(seed, int(r.first+index))
-		if r.AwkwardText {
-			item = item.WithAwkwardText(int(index))
-		}
 		event := r.header(kind, n)
-		event.JSON = encode(event, kind.payloadName, kind.payload(item, seed))
+		written := event
+		if r.Offsets {
+			written.Date = event.Date.In(zones[(r.first+n)%int64(len(zones))])
+		}
+		event.JSON = encode(written, kind.payloadName, kind.payload(r.item(order, index), mix(r.key, uint64(index))))
 		events = append(events, event)
 	}
 	return events
+}
+
+func (r run) item(order fixtures.Order, index int64) fixtures.Order {
+	item := order.WithItem(mix(r.key, uint64(index)), int(r.first+index))
+	switch turn := index % UntidyCycle; {
+	case r.AwkwardText:
+		return item.WithAwkwardText(int(index))
+	case r.Untidy && turn < fixtures.UntidyWays:
+		return item.Untidy(int(turn))
+	case r.Untidy && turn == itemTwin:
+		twin := r.item(order, index-1)
+		twin.OrderItemID = item.OrderItemID
+		return twin
+	}
+	return item
 }
 
 func encode(event protocol.Event, payloadName string, payload any) []byte {

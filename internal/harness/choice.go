@@ -21,6 +21,8 @@ type snapshot struct {
 	// held means that a call was left unanswered to the limit, and brokeRule that any call has broken a rule.
 	held, brokeRule bool
 	killsOwed       bool // and worth another try
+	// brokenAt is when the store was broken, and overlapAt when a second copy was called for. Each is 0 when that is over.
+	brokenAt, overlapAt time.Duration
 }
 
 type clientState struct {
@@ -32,8 +34,8 @@ type clientState struct {
 	silentExits        int
 	startedAt, endedAt time.Duration
 	restartAt          time.Duration
-	// bootTime is how long it took from the last process's end to the next call.
-	bootTime time.Duration
+	// bootTime is how long it took from the last process's end to the next call, and firstBoot how long to the first.
+	bootTime, firstBoot time.Duration
 }
 
 type storeState struct {
@@ -55,12 +57,15 @@ type streamState struct {
 type action string
 
 const (
-	wait      action = "wait"
-	start     action = "start the client"
-	readStore action = "read the store"
-	aimAgain  action = "add events to be killed in"
-	finish    action = "finish"
-	giveUp    action = "give up"
+	wait       action = "wait"
+	start      action = "start the client"
+	readStore  action = "read the store"
+	aimAgain   action = "add events to be killed in"
+	mendStore  action = "mend the store"
+	tendCopies action = "keep two copies running"
+	endOverlap action = "kill the first copy"
+	finish     action = "finish"
+	giveUp     action = "give up"
 )
 
 const (
@@ -94,6 +99,12 @@ func choose(s snapshot) action {
 		return giveUp
 	case s.busy:
 		return wait
+	case s.brokenAt > 0 && (!s.client.running || s.now >= s.brokenAt+s.settle):
+		return mendStore
+	case s.brokenAt > 0:
+		return wait
+	case s.overlapAt > 0:
+		return s.chooseInOverlap()
 	case done && s.killsOwed:
 		return aimAgain
 	case done && confirmed:
@@ -109,6 +120,19 @@ func choose(s snapshot) action {
 	}
 	return wait
 }
+
+func (s snapshot) chooseInOverlap() action {
+	switch {
+	case !s.client.running && s.now >= s.client.restartAt:
+		return start
+	case s.client.running && s.now >= s.overlapAt+s.overlapLength():
+		return endOverlap
+	}
+	return tendCopies
+}
+
+// overlapLength gives a second copy ample time to start and poll. One that waits for a lock makes no call to show that it has.
+func (s snapshot) overlapLength() time.Duration { return s.overlap + 4*s.client.firstBoot }
 
 // drained means that every fault has struck, and that the client has read to the end since.
 func (s streamState) drained() bool { return s.owed == (tap.Owed{}) && s.Furthest >= s.end }

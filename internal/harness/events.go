@@ -4,6 +4,7 @@ import (
 	"context"
 	"math"
 	"math/rand/v2"
+	"slices"
 	"time"
 
 	"github.com/enstest/enstest/internal/feed"
@@ -31,11 +32,15 @@ type offer struct {
 	events *feed.Feed
 	kind   int
 	// held is a real endpoint's events, of which the tail stands in for arrivals. It is nil for generated ones.
-	held []protocol.Event
+	held    []protocol.Event
+	size    size
+	offsets bool
 
 	opened, delivered bool
 	end               int64
 	newest            time.Time
+	// tied is how many events were last given one date, and mostTied the most that were.
+	tied, mostTied int64
 	// position is the end of the last page delivered, and caughtUp whether that was the feed's.
 	position int64
 	caughtUp bool
@@ -49,6 +54,13 @@ func (o *offer) add(batch protocol.Batch, date time.Time, spacing time.Duration)
 		if date.Before(o.newest) { // dates never decrease (A1)
 			date = o.newest
 		}
+		if spacing > 0 || !date.Equal(o.newest) {
+			o.tied = 0
+		}
+		if batch.Offsets = o.offsets; spacing == 0 {
+			o.tied += batch.Count
+			o.mostTied = max(o.mostTied, o.tied)
+		}
 		o.events.GenerateOne(o.kind, batch, date, spacing)
 		o.end, o.newest = o.end+batch.Count, date.Add(time.Duration(batch.Count)*spacing)
 	}
@@ -61,37 +73,48 @@ func (o *offer) open(plan Plan, start, began time.Time, pageSize int) {
 	}
 	o.opened = true
 	o.add(protocol.Batch{Count: plan.Older}, start.Add(-backlogSpan), 0)
+	groups := inGroups(plan, o.size.events(pageSize)+plan.FullPages*int64(pageSize))
 	span, age := max(began.Sub(start), time.Second), backlogAge
 	if late, _ := plan.faults(tap.ArriveLate); late > 0 {
 		age += lateness
 	}
 	age = min(age, span) // a real endpoint's window decides the start
 	// The gaps shrink by a constant factor, so wherever a client looks back to, from seconds to days, there are events.
-	groups := inGroups(plan, pageSize)
-	ageOf := func(i int) time.Duration {
+	dateOf := func(i int) time.Time {
 		older := float64(len(groups)-1-i) / float64(max(len(groups)-1, 1))
-		return time.Duration(float64(age) * math.Pow(float64(span)/float64(age), older))
+		if !plan.From.IsZero() {
+			return plan.From.Add(time.Duration((1 - older) * float64(plan.To.Sub(plan.From)))).Round(time.Second)
+		}
+		return began.Add(-time.Duration(float64(age) * math.Pow(float64(span)/float64(age), older))).Round(time.Second)
 	}
 	for i, group := range groups {
-		date, spacing := began.Add(-ageOf(i)).Round(time.Second), min(feed.NaturalSpacing, min(ageOf(i)-ageOf(i+1), backlogAge/2)/time.Duration(group.Count+1))
-		if plan.OneTimestamp {
-			date = began.Add(-age)
+		date, room, spacing := dateOf(i), dateOf(i+1).Sub(dateOf(i)), feed.NaturalSpacing
+		if i == len(groups)-1 {
+			room = backlogAge / 2
 		}
-		if group.SameTimestamp || plan.OneTimestamp {
+		switch {
+		case plan.OneTimestamp:
+			date, spacing = dateOf(len(groups)-1), 0
+		case group.SameTimestamp || !plan.From.IsZero():
 			spacing = 0
+		case group.Untidy: // so that each can be the last that a client has stored
+			spacing = time.Second
 		}
-		o.add(group, date, spacing)
+		o.add(group, date, min(spacing, room/time.Duration(group.Count+1)))
 	}
 }
 
-// inGroups cuts the backlog into events that happen close together. Each group is small, unless the backlog is large.
-func inGroups(plan Plan, pageSize int) (groups []protocol.Batch) {
+// inGroups cuts the backlog, and so many more events, into those that happen close together. Each group is small, unless
+// the backlog is large.
+func inGroups(plan Plan, more int64) (groups []protocol.Batch) {
 	const small, perBatch = 3, 16
 	random := rand.New(rand.NewPCG(plan.Seed, 3))
-	for _, batch := range append(plan.Backlog[:len(plan.Backlog):len(plan.Backlog)], protocol.Batch{Count: plan.FullPages * int64(pageSize)}) {
+	for _, batch := range append(slices.Clip(plan.Backlog), protocol.Batch{Count: more}) {
 		for largest := max(small, batch.Count/perBatch); batch.Count > 0; {
 			group := batch
-			if batch.Plain() {
+			if batch.Plain() && !plan.From.IsZero() {
+				group.Count = 1
+			} else if batch.Plain() {
 				group.Count = min(batch.Count, 1+random.Int64N(largest))
 			}
 			groups, batch.Count = append(groups, group), batch.Count-group.Count

@@ -28,6 +28,8 @@ type Config struct {
 	// AtLeastOnce and LookBack are as in [protocol.Terms].
 	AtLeastOnce bool
 	LookBack    time.Duration
+	// Overlap means that the deployment can run two copies at once.
+	Overlap bool
 	// Key is the field that identifies an event in the store.
 	Key       string
 	Namespace string
@@ -143,15 +145,14 @@ func (c Config) play(ctx context.Context, plan Plan, worker int) Outcome {
 	defer abort(nil)
 	var outcome Outcome
 	service, err := newService(ctx, c, plan, abort)
-	var session launcher.Session
 	if err == nil {
-		session, err = c.Client.Open(ctx, service.env(worker), service)
-	}
-	if err == nil {
-		s := &supervisor{service: service, session: session, limits: c.limits(plan.Contract)}
-		outcome, err = s.run(ctx)
-		if closing := session.Close(); closing != nil && outcome.History.Facts.StoreError == "" {
-			outcome.History.Facts.StoreError = "could not clean up: " + closing.Error()
+		s := &supervisor{service: service, limits: c.limits(plan.Contract)}
+		service.befall = func(effect tap.Effect) { s.befall(ctx, effect) }
+		if s.session, err = c.Client.Open(ctx, service.env(worker), service); err == nil {
+			outcome, err = s.run(ctx)
+			if closing := s.session.Close(); closing != nil && outcome.History.Facts.StoreError == "" {
+				outcome.History.Facts.StoreError = "could not clean up: " + closing.Error()
+			}
 		}
 	}
 	if lacking, ok := errors.AsType[protocol.Lacking](err); ok {

@@ -12,9 +12,11 @@ import (
 type Pace struct {
 	// Pause is how long it rests when idle, beyond any wait. Lag is how long its store trails what it was sent.
 	Pause, Lag time.Duration
+	// Page is how long it takes from one page to the next, beyond any wait.
+	Page time.Duration
 }
 
-func (p Pace) String() string { return fmt.Sprintf("pause=%v,lag=%v", p.Pause, p.Lag) }
+func (p Pace) String() string { return fmt.Sprintf("pause=%v,lag=%v,page=%v", p.Pause, p.Lag, p.Page) }
 
 // ParsePace reads what String wrote. No text is no pace.
 func ParsePace(spelled string) (*Pace, error) {
@@ -24,10 +26,10 @@ func ParsePace(spelled string) (*Pace, error) {
 	var pace Pace
 	for part := range strings.SplitSeq(strings.ToLower(spelled), ",") {
 		name, value, _ := strings.Cut(part, "=")
-		target := map[string]*time.Duration{"pause": &pace.Pause, "lag": &pace.Lag}[strings.TrimSpace(name)]
+		target := map[string]*time.Duration{"pause": &pace.Pause, "lag": &pace.Lag, "page": &pace.Page}[strings.TrimSpace(name)]
 		duration, err := input.Duration(value)
 		if target == nil || err != nil {
-			return nil, fmt.Errorf("the pace %q is not as a run prints it, such as pause=25ms,lag=0s", spelled)
+			return nil, fmt.Errorf("the pace %q is not as a run prints it, such as pause=25ms,lag=0s,page=1ms", spelled)
 		}
 		*target = duration
 	}
@@ -41,7 +43,9 @@ type limits struct {
 	// patience is how long one may stay silent. A long pause, a slow disk and a starved machine all look like a hang.
 	patience time.Duration
 	// storeLag is how long its store may trail what it was sent.
-	storeLag            time.Duration
+	storeLag time.Duration
+	// overlap is how long two copies run, beyond the time that they take to start.
+	overlap             time.Duration
 	start, restartEvery time.Duration
 }
 
@@ -57,11 +61,11 @@ const (
 )
 
 func (c Config) limits(contract bool) limits {
-	l := limits{c.Settle, c.Settle, c.Settle, c.StartTimeout, c.RestartEvery}
+	pace := c.pace()
+	l := limits{c.Settle, c.Settle, c.Settle, leastSettle/2*c.PollInterval + 3*pace.Pause + pace.Lag, c.StartTimeout, c.RestartEvery}
 	if c.Settle > 0 {
 		return l
 	}
-	pace := c.pace()
 	l.settle = max(leastSettle*c.PollInterval, 3*pace.Pause+2*pace.Lag)
 	l.patience, l.storeLag = max(l.settle, c.HangLimit), l.settle
 	if contract || c.Pace == nil || pace.Lag > promptStore*c.PollInterval {
@@ -80,4 +84,12 @@ func (c Config) pace() Pace {
 // LongBackOff is over a second, and longer than the client pauses unasked. The odd length defeats rounding to seconds.
 func (c Config) LongBackOff() time.Duration {
 	return max(1150*time.Millisecond, c.pace().Pause*5/4+150*time.Millisecond).Truncate(time.Millisecond)
+}
+
+// VeryLongWait outlasts a cap of five seconds or, in virtual time, of a quarter of an hour.
+func (c Config) VeryLongWait() time.Duration {
+	if c.Bubble != nil {
+		return 16 * time.Minute
+	}
+	return max(5300*time.Millisecond, c.LongBackOff())
 }

@@ -4,6 +4,7 @@ package harness
 import (
 	"fmt"
 	"slices"
+	"time"
 
 	"github.com/enstest/enstest/internal/account"
 	"github.com/enstest/enstest/internal/protocol"
@@ -22,6 +23,14 @@ type Plan struct {
 	Backlog []protocol.Batch
 	// FullPages adds that many pages to the backlog, of whatever size the client asks for.
 	FullPages int64
+	// UnevenPages and UpTo add that many pages of drawn sizes, and that many events. A slow client gets fewer.
+	UnevenPages, UpTo int64
+	// Span is how long ago the backlog begins, if that is not the usual. From and To spread it evenly between two dates.
+	Span     time.Duration
+	From, To time.Time
+	// Offsets writes dates with offsets other than Z, and Zone is the client's own time zone.
+	Offsets bool
+	Zone    string
 	// OneTimestamp gives the backlog and all arrivals the same date.
 	OneTimestamp bool
 	Tuning       account.Tuning
@@ -39,7 +48,7 @@ type Fault struct {
 // Target picks among the streams that are named.
 type Target string
 
-// The targets. A kill ends the whole process, so EveryStream means the first for it.
+// The targets. For a fault that befalls the whole process, EveryStream means the first.
 const (
 	EveryStream Target = ""
 	FirstStream Target = "first"
@@ -50,7 +59,7 @@ func (f Fault) streams(all, named []protocol.Stream) []protocol.Stream {
 	switch {
 	case f.On == LastStream:
 		return named[len(named)-1:]
-	case f.On == FirstStream || f.Kind == protocol.KillAwaitingReply || f.Kind == protocol.KillAtChange:
+	case f.On == FirstStream || tap.KindNamed(f.Kind).OfProcess:
 		return named[:1]
 	}
 	return all
@@ -71,8 +80,44 @@ func (p Plan) CheckSize() error {
 	switch {
 	case max(p.KillsAtChange, p.KillsAtMoment) > maxKills:
 		return fmt.Errorf("a scenario can have at most %d kills", maxKills)
-	case protocol.Total(p.layout()) > maxEvents:
+	case protocol.Total(p.layout())+p.UpTo+p.UnevenPages*largestUnevenPage > maxEvents:
 		return fmt.Errorf("a scenario can have at most %d events", maxEvents)
+	}
+	return nil
+}
+
+// subjects lists what sets the plan apart from simpler ones.
+func (p Plan) subjects() (about []protocol.Subject) {
+	for subject, applies := range map[protocol.Subject]bool{
+		protocol.Size:         p.UnevenPages+p.UpTo > 0,
+		protocol.LongHistory:  p.Span > 0,
+		protocol.ChosenDates:  !p.From.IsZero() || p.Offsets,
+		protocol.UntidyEvents: slices.ContainsFunc(p.Backlog, func(b protocol.Batch) bool { return b.Untidy }),
+		protocol.Spelling:     p.Tuning.Spelling != "",
+	} {
+		if applies {
+			about = append(about, subject)
+		}
+	}
+	for _, f := range p.Faults {
+		about = append(about, tap.KindNamed(f.Kind).Subject)
+	}
+	slices.Sort(about)
+	return slices.DeleteFunc(slices.Compact(about), func(subject protocol.Subject) bool { return subject == "" })
+}
+
+// lacking says what the plan needs that the configuration does not have.
+func (p Plan) lacking(c Config) error {
+	is := func(subjects ...protocol.Subject) bool {
+		return slices.ContainsFunc(p.subjects(), func(subject protocol.Subject) bool { return slices.Contains(subjects, subject) })
+	}
+	switch {
+	case p.SeveralStreams && len(c.named()) == 1:
+		return protocol.Lacking("it is for a client with several streams: name them with --event-types or --account-count")
+	case is(protocol.TwoCopies) && !c.Overlap:
+		return protocol.Lacking("it is for a deployment that can run two copies at once: say so with --overlap")
+	case c.Source != nil && is(protocol.Size, protocol.LongHistory, protocol.ChosenDates, protocol.UntidyEvents):
+		return protocol.Lacking("it needs events that only the mock can make: run it without --endpoint")
 	}
 	return nil
 }
@@ -81,8 +126,9 @@ func (p Plan) CheckSize() error {
 func (p Plan) layout() []protocol.Batch {
 	_, arrivals := p.faults(tap.Arrive)
 	_, late := p.faults(tap.ArriveLate)
+	overlaps, _ := p.faults(tap.SecondCopy)
 	const triesPerKill = 3
-	later := protocol.Batch{Count: p.FullPages*protocol.MaxEventsPerPage + int64(arrivals+late+triesPerKill*eventsPerKill*(p.KillsAtChange+p.KillsAtMoment))}
+	later := protocol.Batch{Count: p.FullPages*protocol.MaxEventsPerPage + int64(arrivals+late+overlaps*eventsPerOverlap+triesPerKill*eventsPerKill*(p.KillsAtChange+p.KillsAtMoment))}
 	due := slices.DeleteFunc(append(slices.Clone(p.Backlog), later), func(b protocol.Batch) bool { return b.Count == 0 })
 	if p.OneTimestamp || len(due) == 0 {
 		due = []protocol.Batch{{Count: max(protocol.Total(due), 1), SameTimestamp: true}}

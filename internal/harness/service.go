@@ -32,6 +32,8 @@ type service struct {
 	tap    *tap.Tap
 	killer *killer
 	abort  func(error)
+	// befall is told of the faults that the supervisor must see to, before their call is answered.
+	befall func(tap.Effect)
 
 	all      []protocol.Stream // that are on offer
 	accounts []*account.Account
@@ -49,10 +51,14 @@ func newService(ctx context.Context, c Config, plan Plan, abort func(error)) (*s
 	s.began = s.clock.Now().Truncate(time.Second)
 	s.terms = protocol.Terms{
 		AtLeastOnce: c.AtLeastOnce, LookBack: c.LookBack, WaitsOutliveRestarts: c.RestartEvery > 0,
-		Streams: c.named(), StartDate: s.began.Add(-backlogSpan).UTC(), Contract: plan.Contract,
+		Streams: c.named(), StartDate: cmp.Or(plan.From, s.began.Add(-cmp.Or(plan.Span, backlogSpan))).UTC(), Contract: plan.Contract, About: plan.subjects(),
 	}
-	if plan.SeveralStreams && len(s.terms.Streams) == 1 {
-		return nil, protocol.Lacking("it is for a client with several streams: name them with --event-types or --account-count")
+	if err := plan.lacking(c); err != nil {
+		return nil, err
+	}
+	size := c.sizeOf(plan)
+	if len(size.pages) > 0 {
+		plan.Tuning.MaxPageSize = account.InTurn(append(size.pages, protocol.MaxEventsPerPage)...)
 	}
 	if plan.Tuning.BackOff.IsZero() {
 		plan.Tuning.BackOff = account.Between(DefaultBackOff, DefaultBackOff)
@@ -67,7 +73,7 @@ func newService(ctx context.Context, c Config, plan Plan, abort func(error)) (*s
 		}
 		s.accounts, s.tokens = append(s.accounts, rules), append(s.tokens, rand.Text())
 		for kind, eventType := range feed.TypeNames() {
-			s.offers[protocol.Stream{Account: c.number(i), EventType: eventType}] = &offer{events: rules.Feed, kind: kind}
+			s.offers[protocol.Stream{Account: c.number(i), EventType: eventType}] = &offer{events: rules.Feed, kind: kind, size: size, offsets: plan.Offsets}
 		}
 	}
 	if c.Source != nil {
@@ -113,7 +119,7 @@ func (s *service) connect(ctx context.Context) error {
 func (s *service) env(worker int) launcher.Env {
 	return launcher.Env{
 		Token: s.tokens[0], Tokens: s.tokens, EventType: s.terms.Streams[0].EventType, EventTypes: s.EventTypes,
-		StartDate: s.terms.StartDate, Worker: worker, PollInterval: s.PollInterval, Timeout: s.Timeout,
+		StartDate: s.terms.StartDate, Worker: worker, PollInterval: s.PollInterval, Timeout: s.Timeout, Zone: s.plan.Zone,
 	}
 }
 
@@ -133,6 +139,7 @@ func (s *service) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 }
 
 func (s *service) beforeCall(call protocol.Entry, effect tap.Effect) {
+	s.befall(effect)
 	sampling := s.killer.beforeCall(call.Stream)
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -161,7 +168,7 @@ func (s *service) onEntry(entry protocol.Entry, effect tap.Effect) {
 		o := s.offers[entry.Stream]
 		// A client that begins with the latest few events would pass over what the scenario is about, so that comes again.
 		if !o.delivered && entry.Limit != nil && entry.From > s.plan.Older {
-			for _, group := range inGroups(s.plan, protocol.DefaultEventsPerPage) {
+			for _, group := range inGroups(s.plan, o.size.events(protocol.DefaultEventsPerPage)+s.plan.FullPages*protocol.DefaultEventsPerPage) {
 				o.arrive(group, s.clock.Now(), s.plan.OneTimestamp)
 			}
 		}

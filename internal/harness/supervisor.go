@@ -1,7 +1,9 @@
 package harness
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"time"
@@ -23,6 +25,7 @@ type supervisor struct {
 	client      clientState
 	callsBefore int // the present process
 	store       storeWatch
+	mishaps     mishaps
 }
 
 // A client may tidy its store as it starts, so one that was stopped at an unlucky moment gets to start again.
@@ -40,6 +43,7 @@ func (s *supervisor) run(ctx context.Context) (_ Outcome, err error) {
 		var finished bool
 		finished, err = s.supervise(ctx)
 		pace = s.measure(finished)
+		err = errors.Join(err, s.endMishaps())
 		if s.stop(); err != nil {
 			break
 		}
@@ -48,7 +52,7 @@ func (s *supervisor) run(ctx context.Context) (_ Outcome, err error) {
 			break
 		}
 	}
-	if ctx.Err() != nil {
+	if ctx.Err() != nil && err == nil {
 		err = context.Cause(ctx)
 	}
 	return Outcome{History: s.history(), Output: commandOutput(s.store.err, s.session.Output()), Pace: pace}, err
@@ -57,7 +61,7 @@ func (s *supervisor) run(ctx context.Context) (_ Outcome, err error) {
 func (s *supervisor) supervise(ctx context.Context) (finished bool, err error) {
 	ticker := time.NewTicker(s.PollInterval)
 	defer ticker.Stop()
-	for ctx.Err() == nil {
+	for ctx.Err() == nil && err == nil {
 		var gone <-chan error
 		if s.process != nil {
 			gone = s.process.Gone
@@ -73,9 +77,14 @@ func (s *supervisor) supervise(ctx context.Context) (finished bool, err error) {
 		case giveUp:
 			return s.giveUp(now), nil
 		case start:
-			if err := s.start(ctx); err != nil {
-				return false, fmt.Errorf("the client will not start: %w", err)
-			}
+			err = s.start(ctx)
+		case mendStore:
+			err = s.mendStore(ctx)
+		case endOverlap:
+			s.endOverlap()
+		case tendCopies:
+			err = s.tendCopies(ctx, now)
+			_ = clock.Sleep(ctx, s.PollInterval) // the loop looks at ctx
 		case readStore:
 			s.readStore(ctx, false)
 		case aimAgain:
@@ -89,11 +98,12 @@ func (s *supervisor) supervise(ctx context.Context) (finished bool, err error) {
 			}
 		}
 	}
-	return false, context.Cause(ctx)
+	return false, cmp.Or(err, context.Cause(ctx))
 }
 
 func (s *supervisor) snapshot() snapshot {
 	now := snapshot{limits: s.limits, store: s.store.storeState}
+	now.brokenAt, now.overlapAt = time.Duration(s.mishaps.brokenAt.Load()), time.Duration(s.mishaps.overlapAt.Load())
 	s.tap.With(func(state *tap.State) {
 		now.now, now.brokeRule, now.busy = s.clock.Waited(), state.Judge.Breaches() > 0, s.tap.InFlight() > 0
 		s.noteCalls(state.Judge)
@@ -123,15 +133,23 @@ func (s *supervisor) snapshot() snapshot {
 func (s *supervisor) noteCalls(j *judge.Judge) {
 	if c := &s.client; !c.called && j.Calls() > s.callsBefore {
 		c.called, c.everCalled, c.bootTime = true, true, s.clock.Waited()-c.endedAt
+		c.firstBoot = cmp.Or(c.firstBoot, c.bootTime)
 	}
 }
 
-func (s *supervisor) start(ctx context.Context) (err error) {
-	s.tap.With(func(state *tap.State) { s.callsBefore = state.Judge.Calls() })
+func (s *supervisor) start(ctx context.Context) error {
 	s.tap.Note(protocol.Entry{Kind: protocol.Started, Text: "client started"})
+	return s.adopt(func() (*launcher.Process, error) { return s.session.Start(ctx) })
+}
+
+// adopt makes a process the one that is supervised.
+func (s *supervisor) adopt(start func() (*launcher.Process, error)) (err error) {
+	s.tap.With(func(state *tap.State) { s.callsBefore = state.Judge.Calls() })
 	s.client.running, s.client.called, s.client.exited, s.client.startedAt = true, false, false, s.clock.Waited()
-	s.process, err = s.killer.launch(func() (*launcher.Process, error) { return s.session.Start(ctx) })
-	return err
+	if s.process, err = s.killer.launch(start); err != nil {
+		return fmt.Errorf("the client will not start: %w", err)
+	}
+	return nil
 }
 
 // ended notes that the process has gone, by itself unless the killer says otherwise.
@@ -208,6 +226,7 @@ func (s *supervisor) measure(finished bool) (pace Pace) {
 	for _, stream := range s.snapshot().streams {
 		if moved = max(moved, stream.Moved); stream.due {
 			pace.Pause = max(pace.Pause, stream.Pause().Round(time.Millisecond))
+			pace.Page = max(pace.Page, stream.Quickest.Round(time.Millisecond))
 		}
 	}
 	if finished {
@@ -217,7 +236,7 @@ func (s *supervisor) measure(finished bool) (pace Pace) {
 }
 
 func (s *supervisor) history() protocol.History {
-	h := protocol.History{Terms: s.terms, Facts: protocol.Facts{Store: s.store.ifEmpty}, Entries: s.tap.Entries(), Ledger: s.store.ledger}
+	h := protocol.History{Terms: s.terms, Facts: protocol.Facts{Store: s.store.ifEmpty, Unbroken: s.mishaps.unbroken}, Entries: s.tap.Entries(), Ledger: s.store.ledger}
 	if h.Terms.Kills = s.killer.wanted; s.store.err != nil {
 		h.Facts.StoreError = s.store.err.Error()
 	}
@@ -226,5 +245,9 @@ func (s *supervisor) history() protocol.History {
 			h.Facts.Unstruck, h.Facts.Cookieless = max(h.Facts.Unstruck, stream.owed.Fault), max(h.Facts.Cookieless, stream.owed.Cookieless)
 		}
 	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	first := s.offers[s.terms.Streams[0]]
+	h.Facts.SharedDate, h.Facts.Shrunk = first.mostTied, first.size.shrunk
 	return h
 }

@@ -6,6 +6,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/enstest/enstest/internal/protocol"
 	"github.com/enstest/enstest/internal/words"
@@ -23,6 +24,18 @@ type Checked struct {
 	Tested map[protocol.Aim]int
 	// Kills are counted by moment, Faults by kind, and the client's own Exits by what came before them.
 	Kills, Faults, Exits map[string]int
+	Stops                int // polite ones, in mid-run
+
+	// These say how far the scenarios went, and Shrunk that a slow client got less than was planned.
+	LongestWait time.Duration
+	LongestRead int // in pages
+	SharedDate  int64
+	Shrunk      bool
+}
+
+func (c *Checked) waited(aim protocol.Aim, length time.Duration) {
+	count(&c.Tested, aim, 1)
+	c.LongestWait = max(c.LongestWait, length)
 }
 
 func count[K comparable](counts *map[K]int, key K, n int) {
@@ -47,6 +60,8 @@ func (c *Checked) Add(other Checked) {
 	c.Streams, c.Fields = union(c.Streams, other.Streams), union(c.Fields, other.Fields)
 	c.CallsOnly = slices.DeleteFunc(union(c.CallsOnly, other.CallsOnly), func(name string) bool { return slices.Contains(c.Streams, name) })
 	c.Calls, c.Events, c.Stored = c.Calls+other.Calls, c.Events+other.Events, c.Stored || other.Stored
+	c.Stops, c.Shrunk = c.Stops+other.Stops, c.Shrunk || other.Shrunk
+	c.LongestWait, c.LongestRead, c.SharedDate = max(c.LongestWait, other.LongestWait), max(c.LongestRead, other.LongestRead), max(c.SharedDate, other.SharedDate)
 	addCounts(&c.Tested, other.Tested)
 	addCounts(&c.Kills, other.Kills)
 	addCounts(&c.Faults, other.Faults)
@@ -72,11 +87,19 @@ func (c Checked) Lines() []string {
 	} else {
 		kills += "none while handling a page, so crashes were not checked"
 	}
+	size := fmt.Sprintf("a wait of %s, %s in one read", words.Brief(c.LongestWait), words.Count(c.LongestRead, "page"))
+	if c.SharedDate > 1 {
+		size += fmt.Sprintf(", %d events with one timestamp", c.SharedDate)
+	}
+	if c.Shrunk {
+		size += " (less than planned, since the client is slow)"
+	}
 	return append(lines,
 		"Fields compared: "+cmp.Or(strings.Join(c.Fields, ", "), "none, since the store shows only which events it has"),
-		"Kills landed: "+kills,
+		"Kills landed: "+kills+"; "+words.Count(c.Stops, "polite stop"),
 		fmt.Sprintf("Waits tested: %s, %s, %s", words.Count(c.Tested[protocol.BackOffs], "back-off"),
 			words.Count(c.Tested[protocol.RetryAfters], "RetryAfter"), words.Count(c.Tested[protocol.Retries], "retried call")),
+		"Went as far as: "+size,
 		"Faults struck: "+list(c.Faults),
 		"Exits of its own: "+list(c.Exits))
 }
@@ -89,12 +112,14 @@ func list(counts map[string]int) string {
 	return cmp.Or(strings.Join(items, ", "), "none")
 }
 
-func describeExit(exit, lastCall *protocol.Entry) string {
+func describeExit(exit, lastCall *protocol.Entry, othersRunning int) string {
 	how := "cleanly"
 	if exit.Failed {
 		how = "with an error"
 	}
 	switch {
+	case othersRunning > 0:
+		return how + " beside another copy"
 	case lastCall.Kind == "":
 		return how + " before any call"
 	case lastCall.Lost:

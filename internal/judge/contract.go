@@ -57,6 +57,8 @@ func wrongOpening(h *protocol.History, id protocol.Stream) string {
 	switch first := &h.Entries[i]; {
 	case first.OtherRun:
 		return "the client began with a cookie from an earlier run. " + outsideState
+	case slices.Contains(h.Terms.About, protocol.LongHistory) || slices.Contains(h.Terms.About, protocol.ChosenDates):
+		// The client has met the contract, so not reaching this far back is a loss of its own making.
 	// One second late is a client that takes StartDate as exclusive, which is a missed event.
 	case first.Limit == nil && first.StartDate.After(h.Terms.StartDate.Add(time.Second)):
 		return fmt.Sprintf("the client ignored ENS_START_DATE (%s): its first call was %s. Send that date as StartDate. %s",

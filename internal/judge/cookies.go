@@ -61,7 +61,7 @@ func (j *Judge) checkCookie(e *protocol.Entry) {
 	switch known := issued.EventType != ""; {
 	case known && issued.Account != e.Account:
 		j.found(e, CrossedStream, keepStreamsApart, "GetMore sent a cookie of account %d with another account's token", issued.Account)
-	case known && issued.brokenBy(e):
+	case known && issued.brokenBy(e) && issued.sent >= j.overlapEnd:
 		j.found(e, EarlyCall, earlyCause, "GetMore came %s after a page whose BackOffTime was %s", words.Brief(e.At-issued.sent), words.Brief(issued.length))
 	case known || e.OtherRun:
 	// For a cookie that may have been forgotten, the service's answer is the only evidence.

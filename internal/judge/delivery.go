@@ -62,6 +62,7 @@ func (d *delivery) checked() Checked {
 		}
 	}
 	c.Events, c.Stored, c.Fields = d.due, true, d.Ledger.Compared
+	c.SharedDate, c.Shrunk = d.Facts.SharedDate, d.Facts.Shrunk
 	c.Add(d.Judge.checked)
 	return c
 }

@@ -9,6 +9,7 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
+	"math"
 	"slices"
 	"strings"
 	"time"
@@ -32,6 +33,10 @@ type Judge struct {
 	// goneAt is when the last process ended, until the next starts. A client that calls meanwhile has survived.
 	goneAt   time.Duration
 	survived bool
+	// copies counts the processes that run. Calls cannot be told apart while there are two, so waits bind nobody until
+	// overlapEnd.
+	copies     int
+	overlapEnd time.Duration
 	// cutShort is set when the client was stopped with no time to drain.
 	cutShort bool
 }
@@ -86,6 +91,13 @@ func (j *Judge) Observe(e *protocol.Entry) {
 		j.observeCall(e)
 	case protocol.Started:
 		j.goneAt, j.lastCall = 0, protocol.Entry{}
+		if j.copies++; j.copies > 1 {
+			j.overlapEnd = math.MaxInt64
+		}
+	case protocol.Mended:
+		for _, s := range j.streams {
+			s.excuseRewrites(e.At)
+		}
 	case protocol.Exited, protocol.Killed, protocol.Stopped:
 		j.observeEnd(e)
 	case protocol.GaveUp:
@@ -116,7 +128,7 @@ func (j *Judge) observeCall(e *protocol.Entry) {
 	}
 	j.lastCall = *e
 	for kind := range strings.SplitSeq(e.Injected, ", ") {
-		if kind != "" && !strings.HasPrefix(kind, "kill") { // a kill counts once it has landed
+		if kind != "" && !strings.HasPrefix(kind, "kill") && !strings.HasPrefix(kind, "stop") { // those count once they have landed
 			count(&j.checked.Faults, kind, 1)
 		}
 	}
@@ -138,6 +150,7 @@ func (j *Judge) observeCall(e *protocol.Entry) {
 		j.crashes = 0
 	}
 	s.observe(e)
+	j.checked.LongestRead = max(j.checked.LongestRead, s.pagesInRead)
 }
 
 // Kills and unanswered calls can put a few challenges next to each other, and each stream can add one.
@@ -149,14 +162,22 @@ func (j *Judge) refused(e *protocol.Entry) {
 }
 
 func (j *Judge) observeEnd(e *protocol.Entry) {
-	j.goneAt = e.At
+	if j.copies = max(j.copies-1, 0); j.copies == 0 {
+		j.goneAt = e.At
+	} else {
+		j.overlapEnd = e.At
+	}
 	clear(j.denied)
 	switch e.Kind {
+	case protocol.Stopped:
+		if e.Injected != "" {
+			j.checked.Stops++
+		}
 	case protocol.Killed:
 		count(&j.checked.Kills, cmp.Or(e.Injected, protocol.KillAwaitingReply), 1)
 	case protocol.Exited:
-		j.crashes = streak(j.crashes, e.Failed)
-		count(&j.checked.Exits, describeExit(e, &j.lastCall), 1)
+		j.crashes = streak(j.crashes, e.Failed && j.copies == 0)
+		count(&j.checked.Exits, describeExit(e, &j.lastCall, j.copies), 1)
 	}
 	for _, s := range j.streams {
 		s.crashed = s.crashed || e.Kind != protocol.Exited || e.Failed

@@ -1,6 +1,7 @@
 package judge
 
 import (
+	"cmp"
 	"slices"
 	"time"
 
@@ -28,6 +29,9 @@ type Progress struct {
 	Moved, Free, WaitUntil time.Duration
 	Tries                  int
 
+	// Quickest is the least time that it has taken from one page to the next in mid-read, beyond any wait.
+	Quickest time.Duration
+
 	idlePauses []time.Duration // the latest few
 }
 
@@ -46,6 +50,7 @@ type stream struct {
 	earlyCalls          int // against A11
 	storm               storm
 	stall               stall
+	pagesInRead         int // since the read was opened or last reached the end
 	strayCalls          int // in a row, while no process ran
 
 	followed         bool // a cookie has been sent
@@ -78,6 +83,12 @@ func (s *stream) disturb(at time.Duration) {
 func (s *stream) observe(e *protocol.Entry) {
 	if last := &s.Last; last.HasPage() && last.Succeeded() && !last.More && last.Process == e.Process && len(s.idlePauses) < maxPauses {
 		s.idlePauses = append(s.idlePauses, max(e.At-last.Done-last.Wait, 0))
+	}
+	if last := &s.Last; last.Succeeded() && last.More {
+		gap := max(e.At-last.Done-last.Wait, 1)
+		s.Quickest = min(cmp.Or(s.Quickest, gap), gap)
+	} else {
+		s.pagesInRead = 0
 	}
 	s.stall.observe(e, &s.Last)
 	s.Tries++
@@ -112,10 +123,20 @@ func (s *stream) deliver(e *protocol.Entry) {
 		s.Opened, s.Start = true, e.From
 	}
 	s.Position, s.crashed, s.expired = e.Page().To, false, false
+	s.pagesInRead++
 	if s.Position > s.Furthest {
 		s.Furthest = s.Position
 		s.move(e.Done)
 	}
+}
+
+// excuseRewrites is for a store that refused writes. The client cannot know how much of each went through, so under
+// at-least-once it may write again all that it has been sent, and read again from wherever it last saved.
+func (s *stream) excuseRewrites(at time.Duration) {
+	const often = 1000
+	s.addReplay(replay{Range: protocol.Range{To: s.Position}, times: often, afterCrash: true})
+	s.crashed = true
+	s.disturb(at)
 }
 
 func (s *stream) addReplay(r replay) {

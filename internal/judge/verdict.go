@@ -109,6 +109,9 @@ func (j *Judge) Decide(h *protocol.History) Verdict {
 		v.Status, v.Reason = j.untested(h, d)
 	}
 	slices.SortStableFunc(v.Findings, func(a, b Finding) int { return slices.Index(Rules, a.Rule) - slices.Index(Rules, b.Rule) })
+	if len(v.Findings) > 0 {
+		v.Findings[0].Cause = likelyCause(h.Terms.About, v.Findings[0])
+	}
 	// Every other scenario would wait as long for a stream that the client does not read.
 	v.Fatal = h.Terms.Contract && v.Status == Failed && slices.ContainsFunc(h.Terms.Streams, j.passesOver)
 	return v
@@ -173,6 +176,8 @@ func (j *Judge) untested(h *protocol.History, d *delivery) (Status, string) {
 		return Inconclusive, fmt.Sprintf("the fault %q never struck", h.Facts.Unstruck)
 	case d.due == 0:
 		return Inconclusive, "the client was due no event, so nothing could be missed"
+	case h.Facts.Unbroken != "":
+		return Skipped, "the store could not be broken: " + h.Facts.Unbroken
 	case h.Facts.Cookieless != "":
 		return Skipped, fmt.Sprintf("the fault %q does not apply: the client sends no cookie at that point", h.Facts.Cookieless)
 	}

@@ -13,6 +13,8 @@ const (
 	promptReply = 250 * time.Millisecond
 	// One breach of A11 can be a reply that the client never read, which the wire does not show.
 	earlyCallsToConvict = 2
+	// A client that stayed quiet this long after a prompt reply has read it, so there one breach is enough.
+	surelyRead = 2 * time.Second
 
 	stormCalls = 10
 	stormGap   = 10 * time.Millisecond
@@ -25,7 +27,7 @@ type wait struct {
 }
 
 func (j *Judge) binds(w wait, e *protocol.Entry) bool {
-	return w.length > protocol.TimerGrace && e.At >= w.sent && (w.process == e.Process || j.terms.WaitsOutliveRestarts)
+	return w.length > protocol.TimerGrace && e.At >= w.sent && w.sent >= j.overlapEnd && (w.process == e.Process || j.terms.WaitsOutliveRestarts)
 }
 
 func (w wait) brokenBy(e *protocol.Entry) bool { return e.At-w.sent < w.length-protocol.TimerGrace }
@@ -33,24 +35,24 @@ func (w wait) brokenBy(e *protocol.Entry) bool { return e.At-w.sent < w.length-p
 // checkWaits judges A11: RetryAfter, and GetEvents used to get around a BackOffTime.
 func (j *Judge) checkWaits(e *protocol.Entry, s *stream) {
 	early := func(w wait, source, cause string) {
-		if s.earlyCalls++; s.earlyCalls >= earlyCallsToConvict {
-			j.found(e, EarlyCall, cause, "%s came %s after %s was %s, and not for the first time",
-				e.Operation, words.Brief(e.At-w.sent), source, words.Brief(w.length))
+		if s.earlyCalls++; s.earlyCalls >= earlyCallsToConvict || e.At-w.sent >= surelyRead {
+			j.found(e, EarlyCall, cause, "%s came %s after %s was %s", e.Operation, words.Brief(e.At-w.sent), source, words.Brief(w.length))
 		}
 	}
 	backOffBinds, retryBinds := j.binds(s.backOff, e), j.binds(s.retryAfter, e)
 	switch {
 	case retryBinds && s.retryAfter.brokenBy(e):
-		early(s.retryAfter, "a reply whose RetryAfter", "After Throttled, wait RetryAfter milliseconds before any call for that stream, then send the same request again.")
+		early(s.retryAfter, "a reply whose RetryAfter", "After Throttled, wait RetryAfter milliseconds before any call for that stream, then send the same request again. "+
+			"Jitter or a cap must never shorten the wait.")
 	case backOffBinds && e.Operation == protocol.GetEvents && s.backOff.brokenBy(e):
 		early(s.backOff, "a page whose BackOffTime", "Continue with GetMore and the cookie. BackOffTime binds the whole read, so GetEvents must wait for it too.")
 	}
 	// Only the call that follows a wait puts it to the test.
 	if backOffBinds && s.backOff.sent == s.Last.Done {
-		count(&j.checked.Tested, protocol.BackOffs, 1)
+		j.checked.waited(protocol.BackOffs, s.backOff.length)
 	}
 	if retryBinds && s.retryAfter.sent == s.Last.Done {
-		count(&j.checked.Tested, protocol.RetryAfters, 1)
+		j.checked.waited(protocol.RetryAfters, s.retryAfter.length)
 	}
 	next := wait{sent: e.Done, length: e.Wait, process: e.Process}
 	switch {
@@ -70,7 +72,7 @@ type storm struct {
 
 func (j *Judge) checkStorm(e *protocol.Entry, s *stream) {
 	storm := &s.storm
-	if e.Process != s.Last.Process {
+	if e.Process != s.Last.Process || e.At < j.overlapEnd {
 		storm.failures = 0
 	} else if storm.failures > 0 {
 		count(&j.checked.Tested, protocol.Retries, 1)

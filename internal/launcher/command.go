@@ -99,7 +99,7 @@ func spawn(args, environment []string, stdout *os.File, stderr io.Writer) (*Proc
 	kill := func() {
 		stopping.Store(false)
 		if !ended.Load() {
-			if family.signal(true); family.look() {
+			if family.signal(true); len(family.look()) > 0 {
 				family.signal(true)
 			}
 		}
@@ -108,7 +108,7 @@ func spawn(args, environment []string, stdout *os.File, stderr io.Writer) (*Proc
 	go func() {
 		err := command.Wait()
 		// When asked to stop, a wrapper script dies at once, while the client inside may still be saving.
-		for limit := time.Now().Add(3 * grace); family.look() && time.Now().Before(limit); time.Sleep(2 * time.Millisecond) {
+		for limit := time.Now().Add(3 * grace); len(family.look()) > 0 && time.Now().Before(limit); time.Sleep(2 * time.Millisecond) {
 			if !stopping.Load() {
 				family.signal(true)
 			}
@@ -128,7 +128,7 @@ func spawn(args, environment []string, stdout *os.File, stderr io.Writer) (*Proc
 			family.signal(false)
 		}
 	}
-	return &Process{Gone: gone, Terminate: terminate, Kill: kill, Aim: func() { family.look() }}, nil
+	return &Process{Gone: gone, Terminate: terminate, Kill: kill, Aim: func() { family.look() }, Members: family.look}, nil
 }
 
 const shellTimeout = time.Minute

@@ -22,8 +22,8 @@ import (
 // External is a client outside this process, which calls over loopback and keeps its state on disk or elsewhere.
 type External struct {
 	Runtime Runtime
-	// DeliveredCmd prints the store's lines, and ResetCmd clears outside state. Both are for the shell.
-	DeliveredCmd, ResetCmd string
+	// These are for the shell. They print the store's lines, clear outside state, make it refuse writes, and undo that.
+	DeliveredCmd, ResetCmd, BreakCmd, MendCmd string
 }
 
 // Runtime makes a Program of the client.
@@ -33,22 +33,25 @@ type Runtime interface {
 
 // SharesState reports whether scenarios that run at once might use the same outside state.
 func (e External) SharesState() bool {
-	return slices.ContainsFunc([]string{e.DeliveredCmd, e.ResetCmd}, func(command string) bool {
+	return slices.ContainsFunc([]string{e.DeliveredCmd, e.ResetCmd, e.BreakCmd}, func(command string) bool {
 		return command != "" && !strings.Contains(command, "ENS_STATE_DIR") && !strings.Contains(command, "ENS_WORKER")
 	})
 }
 
 type externalSession struct {
 	External
-	Program
 	env      Env
 	output   Tail
 	cleanups []func() error
+	// idle has the programs whose last process is gone.
+	idle chan Program
 }
+
+const eventsFile = "events.jsonl"
 
 // Open implements [Client].
 func (e External) Open(ctx context.Context, env Env, endpoint http.Handler) (Session, error) {
-	s := &externalSession{External: e, env: env}
+	s := &externalSession{External: e, env: env, idle: make(chan Program, 2)}
 	s.output.Hide(env.Tokens...)
 	if err := s.open(ctx, endpoint); err != nil {
 		return nil, errors.Join(err, s.Close())
@@ -79,21 +82,47 @@ func (s *externalSession) open(ctx context.Context, endpoint http.Handler) error
 		return err
 	}
 	if s.ResetCmd != "" {
-		if _, err := Shell(ctx, s.ResetCmd, s.env.Variables()); err != nil {
-			return fmt.Errorf("--reset-cmd failed: %w", err)
+		if err := s.shell(ctx, "--reset-cmd", s.ResetCmd); err != nil {
+			return err
 		}
 	}
 	// A query of a store in the new folder could only create that store, under the client's feet.
 	if s.DeliveredCmd != "" && !strings.Contains(s.DeliveredCmd, "ENS_STATE_DIR") {
-		if err := requireEmpty(ctx, s, "--reset-cmd"); err != nil {
-			return err
-		}
+		return requireEmpty(ctx, s, "--reset-cmd")
 	}
-	if s.Program, err = s.Runtime.Prepare(ctx, s.env, &s.output); err != nil {
-		return err
-	}
-	s.cleanups = append(s.cleanups, s.Program.Close)
 	return nil
+}
+
+func (s *externalSession) shell(ctx context.Context, flag, line string) error {
+	if _, err := Shell(ctx, line, s.env.Variables()); err != nil {
+		return fmt.Errorf("%s failed: %w", flag, err)
+	}
+	return nil
+}
+
+// Start prepares another program only when none is idle, since a container is slow to make and runs one process at a time.
+func (s *externalSession) Start(ctx context.Context) (*Process, error) {
+	if len(s.idle) == 0 {
+		program, err := s.Runtime.Prepare(ctx, s.env, &s.output)
+		if err != nil {
+			return nil, err
+		}
+		s.cleanups = append(s.cleanups, program.Close)
+		s.idle <- program
+	}
+	program := <-s.idle
+	process, err := program.Start(ctx)
+	if err != nil {
+		return nil, err
+	}
+	ended, gone := process.Gone, make(chan error, 1)
+	go func() {
+		err := <-ended
+		s.idle <- program
+		gone <- err
+	}()
+	process.Gone = gone
+	return process, nil
 }
 
 // requireEmpty lets a failing read pass, since the client may not have made its table yet.
@@ -118,7 +147,7 @@ func (s *externalSession) Stored(ctx context.Context) (store Store, err error) {
 		return store, err
 	}
 	store.IfEmpty = "$ENS_STATE_DIR/events.jsonl does not exist, or has no whole line"
-	file, err := os.Open(filepath.Join(s.env.StateDir, "events.jsonl"))
+	file, err := os.Open(filepath.Join(s.env.StateDir, eventsFile))
 	if errors.Is(err, fs.ErrNotExist) {
 		return store, nil
 	} else if err != nil {

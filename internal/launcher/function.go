@@ -13,17 +13,14 @@ import (
 
 	"github.com/enstest/enstest/ens"
 	"github.com/enstest/enstest/internal/binding"
-	"github.com/enstest/enstest/internal/binding/memhttp"
-	"github.com/enstest/enstest/internal/clock"
-	"github.com/enstest/enstest/internal/protocol"
 )
 
 // Function is a client that is a Go function.
 type Function struct {
 	Run func(context.Context, Env) error
-	// Reset and Delivered are for a client that keeps its state somewhere other than Env.Store.
-	Reset     func(context.Context, Env) error
-	Delivered func(context.Context, Env) ([]string, error)
+	// These are for a client that keeps its state somewhere other than Env.Store.
+	Reset, Break, Mend func(context.Context, Env) error
+	Delivered          func(context.Context, Env) ([]string, error)
 	// Latency is added to each call. Without any, a client that never pauses would stop virtual time.
 	Latency time.Duration
 }
@@ -35,6 +32,8 @@ type functionSession struct {
 	env      Env
 	endpoint http.Handler
 	output   Tail
+	broken   atomic.Bool
+	lock     chan struct{} // full while a life holds it
 
 	mu          sync.Mutex
 	lines       []byte
@@ -45,7 +44,7 @@ type functionSession struct {
 // Open implements [Client].
 func (f Function) Open(ctx context.Context, env Env, endpoint http.Handler) (Session, error) {
 	env.Endpoint = "http://enstest.invalid" + binding.Path
-	s := &functionSession{Function: f, env: env, endpoint: endpoint, checkpoints: map[[2]string]ens.Checkpoint{}}
+	s := &functionSession{Function: f, env: env, endpoint: endpoint, lock: make(chan struct{}, 1), checkpoints: map[[2]string]ens.Checkpoint{}}
 	s.output.Hide(env.Tokens...)
 	if f.Reset != nil {
 		if err := f.Reset(ctx, env); err != nil {
@@ -57,7 +56,7 @@ func (f Function) Open(ctx context.Context, env Env, endpoint http.Handler) (Ses
 
 func (s *functionSession) Start(ctx context.Context) (*Process, error) {
 	ctx, cancel := context.WithCancel(ctx)
-	l := &life{session: s}
+	l := &life{session: s, locked: make(chan struct{}), ended: make(chan struct{})}
 	env := s.env
 	env.StoreFor = func(token, eventType string) ens.Store { return streamStore{l, [2]string{token, eventType}} }
 	env.HTTPClient, env.Store = &http.Client{Transport: l}, env.StoreFor(env.Token, env.EventType)
@@ -67,6 +66,7 @@ func (s *functionSession) Start(ctx context.Context) (*Process, error) {
 		once.Do(func() {
 			l.dead.Store(true)
 			cancel()
+			close(l.ended)
 			gone <- err
 		})
 	}
@@ -108,54 +108,3 @@ func (s *functionSession) Watch(changed func()) error {
 
 func (s *functionSession) Output() []string { return s.output.Lines() }
 func (s *functionSession) Close() error     { return nil }
-
-// A life is one run's hold on the endpoint and the store.
-type life struct {
-	session *functionSession
-	dead    atomic.Bool
-}
-
-func (l *life) RoundTrip(request *http.Request) (*http.Response, error) {
-	if err := clock.Sleep(request.Context(), l.session.Latency); err != nil {
-		return nil, err
-	}
-	if l.dead.Load() {
-		return nil, errKilled
-	}
-	return memhttp.Transport{Handler: l.session.endpoint}.RoundTrip(request)
-}
-
-type streamStore struct {
-	*life
-	stream [2]string
-}
-
-func (l streamStore) Load(context.Context) (ens.Checkpoint, error) {
-	l.session.mu.Lock()
-	defer l.session.mu.Unlock()
-	checkpoint := l.session.checkpoints[l.stream]
-	checkpoint.LastIDs = slices.Clone(checkpoint.LastIDs)
-	return checkpoint, nil
-}
-
-func (l streamStore) Commit(_ context.Context, events []protocol.Event, checkpoint ens.Checkpoint) error {
-	s := l.session
-	s.mu.Lock()
-	if l.dead.Load() {
-		s.mu.Unlock()
-		return errKilled
-	}
-	for _, event := range events {
-		if len(event.JSON) == 0 {
-			event.JSON = []byte(event.ID)
-		}
-		s.lines = append(append(s.lines, event.JSON...), '\n')
-	}
-	checkpoint.LastIDs = slices.Clone(checkpoint.LastIDs)
-	s.checkpoints[l.stream] = checkpoint
-	s.mu.Unlock()
-	if s.changed != nil {
-		s.changed()
-	}
-	return nil
-}

@@ -25,6 +25,8 @@ type Env struct {
 	PollInterval time.Duration
 	Timeout      time.Duration
 
+	// Zone, if set, is the local time zone that a program is given as TZ.
+	Zone string
 	// StateDir is for a client that is a program: a folder that survives its restarts.
 	StateDir string
 
@@ -48,6 +50,9 @@ func (e Env) Variables() map[string]string {
 	if len(e.EventTypes) > 0 {
 		variables["ENS_EVENT_TYPES"] = strings.Join(e.EventTypes, ",")
 	}
+	if e.Zone != "" {
+		variables["TZ"] = e.Zone
+	}
 	return variables
 }
 
@@ -59,7 +64,12 @@ type Client interface {
 
 // Session is a client's place in one scenario.
 type Session interface {
-	Program
+	// Start may be called while another process runs.
+	Start(ctx context.Context) (*Process, error)
+	Close() error
+	// BreakStore makes the store refuse the process's writes: all, or if it is to be full, those that make it grow. It returns
+	// a [protocol.Lacking] where it cannot. Call mend whatever the error.
+	BreakStore(ctx context.Context, process *Process, full bool) (mend func() error, err error)
 	// Stored reads the store. One that the client has not made is empty.
 	Stored(ctx context.Context) (Store, error)
 	// Watch calls changed at each change to the client's state, until the session is closed.
@@ -91,14 +101,21 @@ type Process struct {
 	Terminate, Kill func()
 	// Aim, if set, finds what Kill must end, so that it can later do so with no delay.
 	Aim func()
+	// Members, if set, lists the ids of its processes on this host.
+	Members func() []int
 }
 
 // grace is the time between Terminate and Kill.
 const grace = 2 * time.Second
 
+// Dismiss asks the process to stop, and kills it if it does not. Call the result once it is gone.
+func (p *Process) Dismiss() (done func() bool) {
+	p.Terminate()
+	return time.AfterFunc(grace, p.Kill).Stop
+}
+
 // Stop ends the process and waits for that.
 func (p *Process) Stop() {
-	p.Terminate()
-	defer time.AfterFunc(grace, p.Kill).Stop()
+	defer p.Dismiss()()
 	_ = <-p.Gone //nolint:staticcheck // how a client takes being stopped does not matter
 }

@@ -20,8 +20,10 @@ type Tail struct {
 	hidden []string
 }
 
-// Hide keeps these words out of the lines. Call it before the first Write.
+// Hide keeps these words out of the lines.
 func (t *Tail) Hide(secrets ...string) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
 	for _, secret := range secrets {
 		t.hidden = append(t.hidden, secret, "…")
 	}

@@ -44,9 +44,9 @@ func processes() (pids []int) {
 
 type status struct{ pid, parent, group, session int }
 
-// look finds the living members, and reports whether there are any. The leader began a session, so a group that has one
+// look finds the living members. The leader began a session, so a group that has one
 // member has no strangers.
-func (t *tree) look() bool {
+func (t *tree) look() []int {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	var others []status
@@ -74,7 +74,7 @@ func (t *tree) look() bool {
 		})
 	}
 	t.groups = slices.Compact(groups)
-	return len(members) > 0
+	return members
 }
 
 func (t *tree) isMarked(pid int) bool {

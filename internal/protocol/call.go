@@ -46,6 +46,15 @@ func (c Call) Send(ctx context.Context, service Service) (reply Reply, err error
 	return reply, err
 }
 
+// The other ways to write a reply that its format allows.
+const (
+	Reordered = "reordered"
+	Spaced    = "spaced"
+)
+
+// Spellings has those and the usual way.
+var Spellings = []string{"plain", Reordered, Spaced}
+
 // Stream is one account's events of one type (A1). Positions, waits, faults and what is due all belong to a stream.
 type Stream struct {
 	// Account counts from 1 where there are several, and is otherwise 0.
@@ -68,10 +77,14 @@ type Batch struct {
 	Count int64 `json:"count"`
 	// AwkwardText gives them titles that are hard to store unchanged.
 	AwkwardText bool `json:"awkward-text"`
+	// Untidy makes them do all that A13 allows.
+	Untidy bool `json:"untidy,omitempty"`
 	// MultiItem makes every order one of several items.
 	MultiItem bool `json:"multi-item,omitempty"`
 	// SameTimestamp gives them one date. Events that happen now share one anyway.
 	SameTimestamp bool `json:"-"`
+	// Offsets writes their dates with offsets other than Z.
+	Offsets bool `json:"-"`
 }
 
 // Trait names what is special about the batch: "any" if nothing is.
@@ -79,6 +92,8 @@ func (b Batch) Trait() string {
 	switch {
 	case b.AwkwardText:
 		return "awkward-text"
+	case b.Untidy:
+		return "untidy"
 	case b.MultiItem:
 		return "multi-item"
 	case b.SameTimestamp:

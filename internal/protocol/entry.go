@@ -21,16 +21,21 @@ const (
 	Stopped Kind = "stop"
 	// Noted is something done to the service. With a Count it is an arrival of events, in its stream or else in all.
 	Noted Kind = "note"
+	// Mended is when a store that refused writes took them again.
+	Mended Kind = "mend"
 	// GaveUp is when the harness stopped waiting for a stream that made no progress.
 	GaveUp Kind = "give-up"
 )
 
-// What the judge looks for in Injected: the fault that refuses good cookies, and the three moments of a kill.
+// What the judge looks for in Injected: the fault that refuses good cookies, the three moments of a kill, and the two
+// of a polite stop.
 const (
 	WithdrawnCookies  = "invalid-cookie"
 	KillAwaitingReply = "kill"
 	KillAtChange      = "kill-at-change"
 	KillAtMoment      = "kill-at-moment"
+	StopAwaitingReply = "stop"
+	StopInBackOff     = "stop-in-back-off"
 )
 
 // Entry is one thing that happened. Times count from the start of the history, on a monotonic clock.

@@ -36,7 +36,24 @@ type Terms struct {
 	// Aims must each have been put to the test for a pass. Kills must have landed so many times at each moment.
 	Aims  []Aim          `json:"aims,omitempty"`
 	Kills map[string]int `json:"kills,omitempty"`
+	// About is what sets the scenario apart from simpler ones.
+	About []Subject `json:"about,omitempty"`
 }
+
+// Subject is something that a scenario has and most lack, and so the likely cause when only that scenario fails.
+type Subject string
+
+// The subjects.
+const (
+	PoliteStop   Subject = "polite-stop"
+	BrokenStore  Subject = "broken-store"
+	TwoCopies    Subject = "two-copies"
+	Size         Subject = "size"
+	LongHistory  Subject = "long-history"
+	ChosenDates  Subject = "chosen-dates"
+	UntidyEvents Subject = "untidy-events"
+	Spelling     Subject = "spelling"
+)
 
 // Aim is something that a client can get through a scenario without being tested on.
 type Aim string
@@ -62,6 +79,11 @@ type Facts struct {
 	// Unstruck is a fault that never struck. Cookieless is one that found only calls with no cookie to strike.
 	Unstruck   string `json:"unstruck,omitempty"`
 	Cookieless string `json:"cookieless,omitempty"`
+	// Unbroken is why the store could not be made to refuse a write.
+	Unbroken string `json:"unbroken,omitempty"`
+	// SharedDate is the most events that were given one timestamp. Shrunk means that a slow client got less than was planned.
+	SharedDate int64 `json:"sharedDate,omitempty"`
+	Shrunk     bool  `json:"shrunk,omitempty"`
 	// AskedAt is when a verdict was asked for on a client that no harness saw to its end.
 	AskedAt time.Duration `json:"askedAt,omitempty"`
 }

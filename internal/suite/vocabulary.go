@@ -62,7 +62,7 @@ func NewVocabulary[W World](builtin fs.FS, definitions []Definition[W]) *Vocabul
 
 var (
 	phrasePart   = regexp.MustCompile(`\{[^}]*\}|[^{]+`)
-	countable    = regexp.MustCompile(`\b(event|page|call|time|change|arrive|back-off|share)s?\b`)
+	countable    = regexp.MustCompile(`\b(event|page|call|time|day|change|arrive|back-off|share)s?\b`)
 	placeholders = map[string]string{
 		"{count}": `(\d{1,9})`, "{number}": `([-+]?\d{1,18})`, "{duration}": `([\d.]+\s*[a-zµ][a-z\d.]*)`, "{moment}": `((?:at|on|once) .+)`,
 	}

@@ -13,6 +13,9 @@ type Effect struct {
 	Arrivals, LateArrivals int
 	KillAwaitingReply      bool
 	KillAtChange           int // after this many changes to the state folder
+	// Stop and BreakStore hold the name of the fault, if one struck.
+	Stop, BreakStore string
+	SecondCopy       bool
 
 	struck       []string
 	endCookies   func(rules *account.Account, kind int)
@@ -37,10 +40,13 @@ const (
 
 // Names that other packages treat specially.
 const (
-	Outage     = "outage"
-	Throttled  = "throttled"
-	Arrive     = "arrive"
-	ArriveLate = "arrive-late"
+	Outage       = "outage"
+	Throttled    = "throttled"
+	Arrive       = "arrive"
+	ArriveLate   = "arrive-late"
+	StoreRefuses = "store-refuses"
+	StoreFull    = "store-full"
+	SecondCopy   = "second-copy"
 )
 
 // Kind is one sort of fault.
@@ -48,6 +54,10 @@ type Kind struct {
 	Name string
 	// Phrase is how a step says it.
 	Phrase string
+
+	// OfProcess marks what befalls the client's whole process, and Subject is the likely cause of a failure that follows.
+	OfProcess bool
+	Subject   protocol.Subject
 
 	scenarioOnly bool
 	// A call has one reply, so a fault that decides it waits for a call that no other has decided.
@@ -83,6 +93,10 @@ func endsCookies(name, phrase string, all bool, end func(*account.Account, int))
 	return Kind{Name: name, Phrase: phrase, needsCookie: true, apply: func(e *Effect, _ Planned) { e.endCookies, e.cookieDies = end, all }}
 }
 
+func befalls(name, phrase string, subject protocol.Subject, apply func(*Effect, Planned)) Kind {
+	return Kind{Name: name, Phrase: phrase, OfProcess: true, Subject: subject, scenarioOnly: true, needsPage: true, apply: apply}
+}
+
 // Kinds lists every sort of fault.
 var Kinds = []Kind{
 	answers("internal-error", "the service answers 500", protocol.InternalError),
@@ -109,12 +123,17 @@ var Kinds = []Kind{
 
 	{Name: Arrive, Phrase: "{count} events arrive", scenarioOnly: true, apply: func(e *Effect, f Planned) { e.Arrivals += f.Count }},
 	{Name: ArriveLate, Phrase: "{count} events arrive late", scenarioOnly: true, apply: func(e *Effect, f Planned) { e.LateArrivals += f.Count }},
-	{Name: protocol.KillAwaitingReply, Phrase: "the client is killed awaiting its reply", scenarioOnly: true, decidesReply: true, apply: func(e *Effect, _ Planned) {
+	{Name: protocol.KillAwaitingReply, Phrase: "the client is killed awaiting its reply", scenarioOnly: true, OfProcess: true, decidesReply: true, apply: func(e *Effect, _ Planned) {
 		e.KillAwaitingReply, e.connection = true, replyLost
 	}},
-	{Name: protocol.KillAtChange, Phrase: "the client is killed after {count} changes to its state", scenarioOnly: true, needsPage: true, apply: func(e *Effect, f Planned) {
+	{Name: protocol.KillAtChange, Phrase: "the client is killed after {count} changes to its state", scenarioOnly: true, OfProcess: true, needsPage: true, apply: func(e *Effect, f Planned) {
 		e.KillAtChange = f.Count
 	}},
+	befalls(protocol.StopAwaitingReply, "the client is stopped politely awaiting its reply", protocol.PoliteStop, func(e *Effect, f Planned) { e.Stop = f.Kind }),
+	befalls(protocol.StopInBackOff, "the client is stopped politely in its back-off", protocol.PoliteStop, func(e *Effect, f Planned) { e.Stop = f.Kind }),
+	befalls(StoreRefuses, "the store refuses all writes", protocol.BrokenStore, func(e *Effect, f Planned) { e.BreakStore = f.Kind }),
+	befalls(StoreFull, "the store runs out of space", protocol.BrokenStore, func(e *Effect, f Planned) { e.BreakStore = f.Kind }),
+	befalls(SecondCopy, "a second copy of the client starts", protocol.TwoCopies, func(e *Effect, _ Planned) { e.SecondCopy = true }),
 }
 
 func throttled(wait time.Duration) *protocol.Error {

@@ -59,6 +59,9 @@ func (t *Tap) Serve(w http.ResponseWriter, r *http.Request, caller Caller) {
 		}
 		response = request.Fault(refusal)
 	}
+	if response != nil {
+		response.Respell(caller.Account.Spelling())
+	}
 	if effect.connection == hung {
 		entry.Held = t.hang(r, released)
 	} else if effect.delay > 0 {

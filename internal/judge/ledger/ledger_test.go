@@ -32,8 +32,9 @@ func orders(seed uint64, count int64) []protocol.Event {
 func TestLinesAsStoresWriteThem(t *testing.T) {
 	reader := readerOf(protocol.Event{ID: "a1"}, protocol.Event{ID: "b2"}, protocol.Event{ID: "12345678901234567890"})
 	for store, want := range map[string]string{
-		"a1\nb2\n":                             "a1 b2",
-		"a1\r\n\r\n  b2 \r\n":                  "a1 b2",
+		"a1\nb2\n":            "a1 b2",
+		"a1\r\n\r\n  b2 \r\n": "a1 b2",
+		"{\r\n \"EventId\": \"a1\"\r\n}\nb2\n{\n\"EventId\"": "a1 b2 {",
 		"a1\rb2\r":                             "a1 b2",
 		"a1\nb2":                               "a1",
 		"\"a1\"\n{\"EventId\":\"b2\"}\n":       "a1 b2",
@@ -50,7 +51,7 @@ func TestLinesAsStoresWriteThem(t *testing.T) {
 		testkit.Equal(t, strings.Join(testkit.Must(reader.Count([]byte(store))).Stored, " "), want)
 	}
 	for store, want := range map[string]string{
-		"a1\n{\"id\":1}\n": "line 2 has no field EventId", "{\n": "several lines", "[\"a1\"]\n": "JSON array",
+		"a1\n{\"id\":1}\n": "line 2 has no field EventId", "[\"a1\"]\n": "JSON array",
 		"event_id\na1\n": "line 1 (event_id) is no event", "a1\n(5 rows)\n": "line 2 ((5 rows)) is no event", "a1|12.50\n": "The format is",
 		"---------\n": "no header or footer", "a1\nOK": "line 2 (OK)",
 	} {

@@ -1,6 +1,7 @@
 package ledger
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"regexp"
@@ -22,6 +23,8 @@ const EventID = "EventId"
 const (
 	maxLines     = 3_000_000
 	maxLineDepth = 64
+	// Looking for the end of an object that has none can read far, so that is tried only so often.
+	maxMisses = 20
 )
 
 // A line is a JSON object, or else the text that stands for an event.
@@ -38,27 +41,47 @@ func parse(store []byte, printed bool) (lines []line, err error) {
 	if strings.Count(source, "\n") > maxLines {
 		return nil, fmt.Errorf("it has more than the limit of %d lines", maxLines)
 	}
-	number := 0
-	for raw := range strings.Lines(source) {
-		number++
+	for number, misses := 1, 0; source != ""; {
+		raw := source[:cmp.Or(strings.IndexByte(source, '\n')+1, len(source))]
 		text := strings.TrimSpace(raw)
-		if text == "" {
-			continue
+		isJSON := text != "" && strings.Contains(`{["`, text[:1]) && json.Valid([]byte(text))
+		if !isJSON && strings.HasPrefix(text, "{") && misses < maxMisses {
+			if whole := objectAt(source); whole != "" {
+				raw, text, isJSON = whole, strings.TrimSpace(whole), true
+			} else {
+				misses++
+			}
 		}
-		isJSON := strings.Contains(`{["`, text[:1]) && json.Valid([]byte(text))
+		at := number
+		source, number = source[len(raw):], number+strings.Count(raw, "\n")
 		switch {
+		case text == "":
+			continue
 		case !strings.HasSuffix(raw, "\n") && (!printed || text[0] == '{' && !isJSON):
 			continue
-		case text == "{" || text == "[":
-			return nil, fmt.Errorf("line %d: the JSON is spread over several lines; print one event per line", number)
-		case isJSON && text[0] == '[':
-			return nil, fmt.Errorf("line %d is a JSON array; print one event per line", number)
+		case text == "[" || isJSON && text[0] == '[':
+			return nil, fmt.Errorf("line %d is a JSON array; print one event per line", at)
 		case isJSON && text[0] == '"':
 			text, isJSON = gjson.Parse(text).Str, false
 		}
-		lines = append(lines, line{number, text, isJSON})
+		lines = append(lines, line{at, text, isJSON})
 	}
 	return lines, nil
+}
+
+// objectAt returns the whole lines of an object that is spread over several, as in a store that keeps replies as they came.
+func objectAt(source string) string {
+	decoder := json.NewDecoder(strings.NewReader(source))
+	if decoder.Decode(new(json.RawMessage)) != nil {
+		return ""
+	}
+	rest, _, ended := strings.Cut(source[decoder.InputOffset():], "\n")
+	if strings.TrimSpace(rest) != "" {
+		return ""
+	} else if !ended {
+		return source
+	}
+	return source[:int(decoder.InputOffset())+len(rest)+1]
 }
 
 var (

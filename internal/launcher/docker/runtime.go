@@ -7,6 +7,8 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -117,8 +119,12 @@ func (p *program) Start(ctx context.Context) (*launcher.Process, error) {
 		p.copyLogs(ctx, started)
 		gone <- err
 	}()
+	var members func() []int
+	if first != nil {
+		members = func() []int { return p.members(ctx) }
+	}
 	return &launcher.Process{
-		Gone:      gone,
+		Gone: gone, Members: members,
 		Terminate: func() { signal("TERM") },
 		Kill: func() {
 			if first == nil || first.Kill() != nil {
@@ -142,6 +148,17 @@ func (p *program) firstProcess(ctx context.Context) *os.Process {
 		return nil
 	}
 	return process
+}
+
+// members lists none for a container that has stopped.
+func (p *program) members(ctx context.Context) (pids []int) {
+	listed, _ := p.engine.ContainerTop(ctx, p.container.ID, client.ContainerTopOptions{})
+	for _, row := range listed.Processes {
+		if pid, err := strconv.Atoi(row[max(slices.Index(listed.Titles, "PID"), 0)]); err == nil {
+			pids = append(pids, pid)
+		}
+	}
+	return pids
 }
 
 func (p *program) copyLogs(ctx context.Context, since time.Time) {
