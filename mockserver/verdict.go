@@ -2,6 +2,8 @@ package mockserver
 
 import (
 	"cmp"
+	"slices"
+	"strings"
 
 	"github.com/enstest/enstest/internal/feed"
 	"github.com/enstest/enstest/internal/input"
@@ -64,9 +66,20 @@ func (r controlRequest) verdict() (any, error) {
 }
 
 func (r controlRequest) terms() (terms protocol.Terms, err error) {
-	kind, badType := feed.ParseType(r.query.Get("type"))
-	atLeastOnce, badGuarantee := protocol.ParseGuarantee(r.query.Get("guarantee"))
-	lookBack, err := input.Duration(cmp.Or(r.query.Get("look-back"), protocol.DefaultLookBack.String()))
-	terms = protocol.Terms{AtLeastOnce: atLeastOnce, LookBack: lookBack, Streams: []protocol.Stream{{EventType: feed.Types[kind].EventType}}}
-	return terms, cmp.Or(badType, badGuarantee, err)
+	for key := range r.query {
+		if known := []string{"account", "type", "guarantee", "look-back", "delivered-key"}; !slices.Contains(known, key) {
+			return terms, input.Unknown("query key", key, known)
+		}
+	}
+	for name := range strings.SplitSeq(strings.Join(r.query["type"], ","), ",") {
+		kind, err := feed.ParseType(name)
+		if err != nil {
+			return terms, err
+		}
+		terms.Streams = append(terms.Streams, protocol.Stream{EventType: feed.Types[kind].EventType})
+	}
+	var badGuarantee error
+	terms.AtLeastOnce, badGuarantee = protocol.ParseGuarantee(r.query.Get("guarantee"))
+	terms.LookBack, err = input.Duration(cmp.Or(r.query.Get("look-back"), protocol.DefaultLookBack.String()))
+	return terms, cmp.Or(badGuarantee, err)
 }

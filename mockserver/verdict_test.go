@@ -3,6 +3,7 @@ package mockserver_test
 import (
 	"fmt"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -50,6 +51,10 @@ func TestAVerdictCoversEachTypeThatTheStoreShows(t *testing.T) {
 	checked := func(stored []string) string {
 		verdict := testkit.Must(mock.Verdict(ctx, stored))
 		return fmt.Sprint(verdict.Conforms, verdict.Checked, verdict.Report)
+	}
+	for query, want := range map[string]string{"type=ssn&type=payment": `"inconclusive":true`, "guarantees=at-least-once": "unknown query key"} {
+		_, _, reply := send(t, mock, "POST", "/control/verdict?"+query, strings.Join(orders, "\n"))
+		testkit.Contains(t, reply, want)
 	}
 	testkit.Contains(t, checked(orders), "true [Streams: ssn; calls only of claim")
 	testkit.Contains(t, checked(slices.Concat(orders, claims)), "true [Streams: claim, ssn (63 events")

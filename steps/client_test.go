@@ -11,12 +11,13 @@ import (
 	"github.com/cucumber/godog"
 
 	"github.com/enstest/enstest/internal/explore"
+	"github.com/enstest/enstest/internal/harness"
 	"github.com/enstest/enstest/internal/suite"
 )
 
 func TestAPlanThatExploringPrintsIsThePlanThatItRan(t *testing.T) {
-	for n := range uint64(60) {
-		drawn, world := explore.Draw(1, n, n%2 == 0), &clientWorld{}
+	for n := range uint64(300) {
+		drawn, world := explore.Draw(1, n, []harness.Config{{}, {Overlap: true, Bubble: func(func(context.Context)) {}}}[n%2]), &clientWorld{}
 		text, _, _ := strings.Cut(explore.Feature(drawn, "s", "d"), "    Then ")
 		godog.TestSuite{
 			Options: &godog.Options{Format: "progress", Output: io.Discard, FeatureContents: []godog.Feature{{Name: "f", Contents: []byte(text + "Then stop")}}},

@@ -2,6 +2,7 @@ package steps
 
 import (
 	"context"
+	"math"
 	"strings"
 
 	"github.com/enstest/enstest/features"
@@ -31,10 +32,12 @@ type (
 
 var endpointSteps = suite.NewVocabulary(features.Endpoint, []endpointStep{
 	does("the latest {count} events", func(s session, a suite.Args) { s.ReadReference(a.Int(0)) }),
+	does("the oldest events", func(s session, _ suite.Args) { s.ReadOldest() }),
 	does("they are read in pages of {count}", func(s session, a suite.Args) { s.Reread(new(a.Int(0)), nil) }),
 	does("they are read in pages of {count} and then {count}", func(s session, a suite.Args) { s.Reread(new(a.Int(0)), new(a.Int(1))) }),
 	does("they are read with no page size", func(s session, _ suite.Args) { s.Reread(nil, nil) }),
-	does("they are read in pages of {count} while more events happen", func(s session, a suite.Args) { s.ReadWhileGrowing(a.Int(0)) }),
+	does("they are read in pages of {count} while more events happen", func(s session, a suite.Args) { s.ReadWhileGrowing(2*a.Int(0), a.Int(0)) }),
+	does("a read from now on is followed while more events happen", func(s session, _ suite.Args) { s.ReadWhileGrowing(0, 2) }),
 	checks("the same events come in the same order", func(s session, _ suite.Args) { s.CheckSameEvents() }),
 	does("the last {count} are asked for in pages of {count}", func(s session, a suite.Args) {
 		s.ReadTail(request{QuantityLimit: new(a.Int(0)), EventsPerPage: new(a.Int(1))})
@@ -43,6 +46,7 @@ var endpointSteps = suite.NewVocabulary(features.Endpoint, []endpointStep{
 		s.ReadTail(request{QuantityLimit: new(a.Int(0)), StartDate: s.DateOf(a.Int(1))})
 	}),
 	checks("exactly those come, and the last page says that it is the last", func(s session, _ suite.Args) { s.CheckTail() }),
+	checks("reads from before, at and after the {first|last} of them begin at the right event", func(s session, a suite.Args) { s.CheckAround(a.Is(0, "first")) }),
 	checks("a read from after the newest brings none of them", func(s session, _ suite.Args) { s.CheckAfterNewest() }),
 
 	does("a read that has more pages", func(s session, _ suite.Args) { s.OpenMidway() }),
@@ -59,7 +63,8 @@ var endpointSteps = suite.NewVocabulary(features.Endpoint, []endpointStep{
 	checks("its cookie is refused late in its BackOffTime", func(s session, _ suite.Args) { s.SendEarly(0.7) }),
 	checks("its cookie works once its BackOffTime has passed", func(s session, _ suite.Args) { s.Next() }),
 	checks("its cookie works late in its TimeToLive", func(s session, _ suite.Args) { s.NextAfter(0.75) }),
-	checks("each of its cookies is expired after its TimeToLive", func(s session, _ suite.Args) { s.SendLate() }),
+	checks("each of its cookies is expired after its TimeToLive", func(s session, _ suite.Args) { s.SendLate(math.MaxInt) }),
+	checks("its first cookie is expired after its TimeToLive", func(s session, _ suite.Args) { s.SendLate(1) }),
 	does("its cookie is sent {as junk|cut short|with one character changed|by another account}", func(s session, a suite.Args) { s.SendSpoilt(strings.ToLower(a[0])) }),
 
 	does("GetEvents is sent EventsPerPage {number}", func(s session, a suite.Args) {
@@ -74,6 +79,7 @@ var endpointSteps = suite.NewVocabulary(features.Endpoint, []endpointStep{
 	checks(`the event type "{type}" {is|is not} supported`, func(s session, a suite.Args) { s.CheckSupported(a[0], a.Is(1, "is")) }),
 	does("all event types are listed", func(s session, _ suite.Args) { s.ListTypes("") }),
 	does(`the event types that match "{pattern}" are listed`, func(s session, a suite.Args) { s.ListTypes(a[0]) }),
+	checks("each type in the list is supported and can be read", func(s session, _ suite.Args) { s.CheckEachListed() }),
 	checks(`the list {has|lacks} "Sold, Ship Now"`, func(s session, a suite.Args) { s.CheckListed(a.Is(0, "has")) }),
 
 	checks("an unknown token is refused, unless the endpoint is open to all", func(s session, _ suite.Args) { s.CheckStranger() }),

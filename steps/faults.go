@@ -15,7 +15,7 @@ import (
 )
 
 const moments = `"at call 3", "at calls 2, 4 and 6", "at every 2nd call up to call 20", "on 20% of calls",` + "\n" +
-	`"once the client has caught up" or "at the same time", and then optionally "on the first stream" or "on the last stream"`
+	`"after each page with new events", "once the client has caught up" or "at the same time", and then optionally "on the first stream" or "on the last stream"`
 
 // Faults must stop before a client can be said to have lost anything.
 const strikesByChance = 10
@@ -34,7 +34,9 @@ func (w *clientWorld) addFault(kind tap.Kind, args suite.Args) error {
 	err := w.readMoments(strings.ToLower(strings.TrimSuffix(args[len(args)-1], ".")))
 	for _, fault := range w.moments {
 		fault.Kind = kind.Name
-		err = cmp.Or(err, setValue(&fault, kind, args))
+		if err = cmp.Or(err, setValue(&fault, kind, args)); fault.EachAdvance && (kind.Name == tap.Arrive || kind.Name == tap.ArriveLate || kind.Name == tap.SecondCopy) {
+			return errors.New("that brings new events, so it would never end")
+		}
 		w.plan.Faults = append(w.plan.Faults, fault)
 	}
 	return err
@@ -83,6 +85,8 @@ func (w *clientWorld) readMoments(text string) (err error) {
 		}
 	case share != nil:
 		add(tap.Planned{Fault: tap.Fault{Chance: float64(suite.Args(share).Int(1)) / 100, Times: strikesByChance}})
+	case moment == "after each page with new events":
+		add(tap.Planned{EachAdvance: true})
 	case moment == "once the client has caught up":
 		w.catchUps++
 		add(tap.Planned{CatchUp: w.catchUps})

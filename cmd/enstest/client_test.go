@@ -32,10 +32,7 @@ var hasty = []string{"--settle", "1s", "--hang-limit", "3s"}
 var severalStreams = []string{"--event-types", "ssn,claim", "--account-count", "2"}
 
 func aimedAt(client clients.Client) []string {
-	if strings.Contains(client.Scenario, "stream") {
-		return append([]string{"--name", client.Scenario}, severalStreams...)
-	}
-	return []string{"--name", client.Scenario}
+	return append(client.Flags(), "--name", client.Scenario)
 }
 
 func TestDemo(t *testing.T) {
@@ -53,7 +50,9 @@ func TestFaultyProcessesAreCaught(t *testing.T) {
 func TestRightProcessesPass(t *testing.T) {
 	right := ofKind("right")
 	delete(right, "slow-poll") // it takes minutes, and passes in virtual time
-	atOnce(t, right, func(t *testing.T, name string, _ clients.Client) { newShell(t).run(0, "client", fixture(name)) })
+	atOnce(t, right, func(t *testing.T, name string, _ clients.Client) {
+		newShell(t).run(0, "client", "--overlap", fixture(name))
+	})
 }
 
 func TestTheGoExamplePassesInsideAShellScript(t *testing.T) {

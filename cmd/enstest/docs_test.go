@@ -23,7 +23,7 @@ func TestTheTableOfDefectsIsCurrent(t *testing.T) {
 	rows := map[string]string{}
 	for _, c := range clients.All {
 		row := fmt.Sprintf("| `%s` | %s |", c.Name, c.About)
-		for _, cell := range []string{strings.ReplaceAll("`"+c.Rule+"`", "``", ""), c.Scenario} {
+		for _, cell := range []string{strings.ReplaceAll("`"+c.Rule+"`", "``", ""), c.Scenario + strings.ReplaceAll(" (`"+strings.Join(c.Flags(), " ")+"`)", " (``)", "")} {
 			if cell != "" {
 				row += " " + cell + " |"
 			}

@@ -25,13 +25,16 @@ func TestClientsThroughARealEndpoint(t *testing.T) {
 	url, stop := newShell(t).serve("--backlog", 2000, "--back-off", "20ms", "--seed", 1, "--accounts", "shop=real-token")
 	through := []string{"client", "--endpoint", url, "--token", "real-token"}
 	cases := ofKind("faulty")
-	maps.DeleteFunc(cases, func(_ string, client clients.Client) bool { return strings.Contains(client.Scenario, "stream") })
+	// These need events that the endpoint cannot supply.
+	maps.DeleteFunc(cases, func(_ string, client clients.Client) bool {
+		return len(client.Flags()) > 0 || regexp.MustCompile(`housand|weeks|Untidy|Expiries|Replies that`).MatchString(client.Scenario)
+	})
 	cases["reference"], cases["python"] = clients.Client{}, clients.Client{}
 	atOnce(t, cases, func(t *testing.T, name string, client clients.Client) {
 		s := newShell(t)
 		switch name {
 		case "reference":
-			testkit.Contains(t, s.run(0, through, "--tags", "not @streams", fixture(name)), "SKIP  Awkward text", " 1 skipped")
+			testkit.Contains(t, s.run(0, through, fixture(name)), "SKIP  Awkward text", "only the mock can make")
 		case "python":
 			s.run(0, through, "--binding", "soap", pythonClient(t, "poller.py"))
 		case "chokes-on-markup", "loses-accents":

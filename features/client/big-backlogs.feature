@@ -2,11 +2,15 @@
 Feature: Big backlogs
   A client has no limit on pages, events or age. A slow client gets a smaller backlog, and the summary says how far it went.
 
+  # The first expiry leaves thousands unread, which a client that reopens by count would pass over.
+  # The first arrival moves the last stored date on, so that a later expiry cannot bring back what was lost.
   @documented @D7 @A7
   Scenario: A thousand uneven pages, then an expiry and a kill
     Given a backlog of up to 1050 uneven pages
     And a back-off of 0s
-    When the cookies expire once the client has caught up
+    When the cookies expire at call 3
+    And 3 events arrive once the client has caught up
+    And the cookies expire once the client has caught up
     And 3 events arrive at the same time
     And the client is killed awaiting its reply once the client has caught up
     And the cookies expire at the same time

@@ -25,7 +25,7 @@ Feature: The client's own world fails
       | refuses all writes |
 
   # Events arrive while both run. Then the first is killed, and the second must take over.
-  @documented @D11
+  @overlap @documented @D11
   Scenario: Two copies run at once
     Given a backlog of 9 events
     And pages of 3 events

@@ -44,9 +44,9 @@ Feature: Events
   @assumed @A13 @A7
   Scenario: Untidy events, each read back after a kill
     Given a backlog of 12 untidy events
-    And a backlog of 8 events
-    And pages of 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1 then 3 events
-    When the client is killed awaiting its reply at every 4th call up to call 40
+    And a backlog of 1 event
+    And pages of 1 event
+    When the client is killed awaiting its reply after each page with new events
     And the cookies expire at the same time
     Then the client stores every event exactly once
 

@@ -11,6 +11,7 @@ Feature: Event types
   Scenario: An empty MatchString lists all types
     When all event types are listed
     Then the list has "Sold, Ship Now"
+    And each type in the list is supported and can be read
 
   @documented @D3
   Scenario: MatchString is a Java or Perl regular expression for the name

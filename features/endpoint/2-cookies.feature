@@ -13,6 +13,12 @@ Feature: Cookies
     Given a read that has more pages
     Then its cookie works late in its TimeToLive
 
+  @documented @D10 @A5
+  Scenario: Using a cookie does not lengthen its life
+    Given a read that has more pages
+    Then its cookie works late in its TimeToLive
+    And its first cookie is expired after its TimeToLive
+
   @documented @D8 @D10
   Scenario: An idle read lives as long as it is polled
     Given a read that has reached the end
@@ -45,6 +51,7 @@ Feature: Cookies
   Scenario: A call late in the back-off
     Given a read that has more pages
     Then its cookie is refused late in its BackOffTime
+    And its cookie works once its BackOffTime has passed
 
   @documented @D9
   Scenario: A call just after the back-off

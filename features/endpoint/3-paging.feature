@@ -41,6 +41,16 @@ Feature: Paging
     Given the latest 4 events
     Then a read from after the newest brings none of them
 
+  @documented @D5
+  Scenario: A StartDate around the newest event
+    Given the latest 20 events
+    Then reads from before, at and after the last of them begin at the right event
+
+  @documented @D5
+  Scenario: A StartDate around the oldest event
+    Given the oldest events
+    Then reads from before, at and after the first of them begin at the right event
+
   @assumed @D5 @A3
   Scenario Outline: StartDate and QuantityLimit together, where <later> starts later
     Given the latest 30 events

@@ -2,6 +2,7 @@ package binding
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -96,14 +97,28 @@ func decodeFault(body []byte, response *http.Response) error {
 			RetryAfter float64
 		}
 	}
-	if json.Unmarshal(body, &reply) == nil && reply.Error.Code != "" {
-		return &protocol.Error{Code: reply.Error.Code, Message: reply.Error.Message, RetryAfter: milliseconds(reply.Error.RetryAfter)}
+	_ = json.Unmarshal(body, &reply) // a gateway's body can be anything
+	fault := protocol.Error{Code: reply.Error.Code, Message: reply.Error.Message, RetryAfter: milliseconds(reply.Error.RetryAfter)}
+	wait, given := headerWait(response.Header)
+	fault.RetryAfter = cmp.Or(fault.RetryAfter, wait)
+	switch {
+	case fault.Code.Known():
+	case given || response.StatusCode == http.StatusTooManyRequests: // a gateway in front of the service sheds load in its own words
+		fault.Code, fault.Message = protocol.Throttled, "HTTP "+strconv.Itoa(response.StatusCode)
+	case fault.Code == "":
+		return fmt.Errorf("HTTP %d with no ENS fault in the body", response.StatusCode)
 	}
-	// A gateway in front of the service sheds load with the header alone.
-	if seconds, err := strconv.Atoi(response.Header.Get("Retry-After")); err == nil {
-		return &protocol.Error{Code: protocol.Throttled, Message: "HTTP " + strconv.Itoa(response.StatusCode), RetryAfter: milliseconds(1000 * float64(seconds))}
+	return &fault
+}
+
+// headerWait reads Retry-After, which is seconds or a date. A date is set against the reply's own, since clocks differ.
+func headerWait(header http.Header) (wait time.Duration, given bool) {
+	if seconds, err := strconv.ParseUint(header.Get("Retry-After"), 10, 64); err == nil {
+		return milliseconds(1000 * float64(seconds)), true
 	}
-	return fmt.Errorf("HTTP %d with no ENS fault in the body", response.StatusCode)
+	until, err := http.ParseTime(header.Get("Retry-After"))
+	sent, _ := http.ParseTime(header.Get("Date")) // without one, our own clock must do
+	return max(until.Sub(cmp.Or(sent, time.Now())), 0), err == nil
 }
 
 func milliseconds(n float64) time.Duration {

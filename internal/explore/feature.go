@@ -4,15 +4,16 @@ import (
 	"fmt"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/enstest/enstest/internal/harness"
 	"github.com/enstest/enstest/internal/tap"
 )
 
 var (
-	traitPhrases  = map[string]string{"same-timestamp": " that share one timestamp", "awkward-text": " with awkward text"}
-	cookiePhrases = map[string]string{"digits": "all digits", "punctuation": "full of punctuation", "long": "4 KiB long"}
-	singular      = strings.NewReplacer(" 1 events arrive", " 1 event arrives", " 1 events", " 1 event", " 1 changes", " 1 change", " 1 calls", " 1 call")
+	backlogPhrases = map[string]string{"any": "events", "same-timestamp": "events that share one timestamp", "awkward-text": "events with awkward text", "untidy": "untidy events"}
+	cookiePhrases  = map[string]string{"digits": "all digits", "punctuation": "full of punctuation", "long": "4 KiB long"}
+	singular       = strings.NewReplacer(" 1 events arrive", " 1 event arrives", " 1 untidy events", " 1 untidy event", " 1 events", " 1 event", " 1 changes", " 1 change", " 1 calls", " 1 call")
 )
 
 // Feature writes a drawn or shrunk plan as a Gherkin file.
@@ -29,8 +30,15 @@ func Feature(plan harness.Plan, name, description string) string {
 	say(true, fmt.Sprint("the seed is ", plan.Seed))
 	say(!tuning.TTL.IsZero(), "a time to live of "+spell(&tuning.TTL))
 	for _, batch := range plan.Backlog {
-		say(true, fmt.Sprintf("a backlog of %d events%s", batch.Count, traitPhrases[batch.Trait()]))
+		say(true, fmt.Sprintf("a backlog of %d %s", batch.Count, backlogPhrases[batch.Trait()]))
 	}
+	say(plan.UpTo > 0, fmt.Sprintf("a backlog of up to %d events", plan.UpTo))
+	say(plan.UnevenPages > 0, fmt.Sprintf("a backlog of up to %d uneven pages", plan.UnevenPages))
+	say(plan.Span > 0, fmt.Sprintf("the backlog spans %.0f days", plan.Span.Hours()/24))
+	say(!plan.From.IsZero(), "the backlog runs from "+plan.From.Format(time.RFC3339)+" to "+plan.To.Format(time.RFC3339))
+	say(plan.Zone != "", "the client's time zone is "+plan.Zone)
+	say(plan.Offsets, "dates are written with offsets other than Z")
+	say(tuning.Spelling != "", "every reply is "+tuning.Spelling)
 	say(!tuning.MaxPageSize.IsZero(), "pages of "+spell(&tuning.MaxPageSize)+" events")
 	say(!tuning.BackOff.IsZero(), "a back-off of "+spell(&tuning.BackOff))
 	say(tuning.Cookies != "", "cookies that are "+cookiePhrases[tuning.Cookies])

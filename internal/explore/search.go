@@ -55,15 +55,22 @@ func play(ctx context.Context, config harness.Config, plan harness.Plan) trial {
 // rule is empty for a trial that did not fail.
 func (t trial) rule() string { return append(t.Verdict.Findings, judge.Finding{})[0].Rule }
 
+const triesToRepeat = 3
+
 // Run searches.
 func (s *Search) Run(ctx context.Context) Outcome {
 	found, repeats := s.find(ctx)
 	if found.rule() == "" {
 		return found
 	}
-	note := "\nThis failed once but not on three more runs, so it depends on timing."
+	failures, runs := 1, 1+triesToRepeat
 	if repeats {
-		found.trial, note = s.shrink(ctx, found.trial), ""
+		found.trial, failures = s.confirm(ctx, s.shrink(ctx, found.trial))
+		runs = confirmations
+	}
+	note := ""
+	if failures < runs {
+		note = fmt.Sprintf("\nThis failed on only %d of %d runs, so it depends on timing or chance.", failures, runs)
 	}
 	if s.Config.Bubble != nil {
 		note += "\nThe waits are meant for virtual time."
@@ -85,8 +92,8 @@ func (s *Search) find(interrupted context.Context) (found Outcome, repeats bool)
 	for range s.Jobs {
 		workers.Go(func() {
 			for n := next.Add(1); ctx.Err() == nil && (s.Time == 0 || time.Since(began) < s.Time) && (s.Schedules == 0 || n <= uint64(s.Schedules)); n = next.Add(1) {
-				got, again := play(ctx, s.Config, Draw(s.Seed, n, s.Config.Bubble != nil)), false
-				for try := 0; got.rule() != "" && !again && try < 3; try++ {
+				got, again := play(ctx, s.Config, Draw(s.Seed, n, s.Config)), false
+				for try := 0; got.rule() != "" && !again && try < triesToRepeat; try++ {
 					again = play(ctx, s.Config, got.plan).rule() == got.rule()
 				}
 				mu.Lock()

@@ -1,6 +1,7 @@
 package harness
 
 import (
+	"cmp"
 	"slices"
 	"time"
 
@@ -20,7 +21,8 @@ type snapshot struct {
 	busy bool
 	// held means that a call was left unanswered to the limit, and brokeRule that any call has broken a rule.
 	held, brokeRule bool
-	killsOwed       bool // and worth another try
+	// moreToTry means that kills are owed and worth another try, or that the store has yet to be timed on a lone event.
+	moreToTry bool
 	// brokenAt is when the store was broken, and overlapAt when a second copy was called for. Each is 0 when that is over.
 	brokenAt, overlapAt time.Duration
 }
@@ -60,7 +62,7 @@ const (
 	wait       action = "wait"
 	start      action = "start the client"
 	readStore  action = "read the store"
-	aimAgain   action = "add events to be killed in"
+	addEvents  action = "add events"
 	mendStore  action = "mend the store"
 	tendCopies action = "keep two copies running"
 	endOverlap action = "kill the first copy"
@@ -105,8 +107,8 @@ func choose(s snapshot) action {
 		return wait
 	case s.overlapAt > 0:
 		return s.chooseInOverlap()
-	case done && s.killsOwed:
-		return aimAgain
+	case done && s.moreToTry:
+		return addEvents
 	case done && confirmed:
 		return finish
 	case overdue && s.store.readAt >= deadline:
@@ -133,6 +135,11 @@ func (s snapshot) chooseInOverlap() action {
 
 // overlapLength gives a second copy ample time to start and poll. One that waits for a lock makes no call to show that it has.
 func (s snapshot) overlapLength() time.Duration { return s.overlap + 4*s.client.firstBoot }
+
+// leastWait is how long every stream has still been told to wait.
+func (s snapshot) leastWait() time.Duration {
+	return slices.MinFunc(s.streams, func(a, b streamState) int { return cmp.Compare(a.WaitUntil, b.WaitUntil) }).WaitUntil - s.now
+}
 
 // drained means that every fault has struck, and that the client has read to the end since.
 func (s streamState) drained() bool { return s.owed == (tap.Owed{}) && s.Furthest >= s.end }

@@ -34,7 +34,7 @@ func TestTheSupervisorsChoice(t *testing.T) {
 		"done":                   {finish, func(*snapshot, *streamState) {}},
 		"done but not confirmed": {wait, func(_ *snapshot, t *streamState) { t.callsSinceGain = 1 }},
 		"done and exited":        {finish, func(s *snapshot, t *streamState) { t.Tries, s.client.running, s.client.exited = 0, false, true }},
-		"done with kills owed":   {aimAgain, func(s *snapshot, _ *streamState) { s.killsOwed = true }},
+		"done with kills owed":   {addEvents, func(s *snapshot, _ *streamState) { s.moreToTry = true }},
 		"a call in flight":       {wait, func(s *snapshot, _ *streamState) { s.busy = true }},
 		"a stale read":           {readStore, func(s *snapshot, _ *streamState) { s.store.readAt = 8 * second }},
 		"a fault to come":        {wait, func(_ *snapshot, t *streamState) { t.owed.Fault = "hang" }},

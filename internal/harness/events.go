@@ -23,8 +23,8 @@ const (
 	backlogSpan = 3 * 24 * time.Hour
 	// A backlog ends this long ago, so that a store's own time stamp cannot be taken for an EventDate.
 	backlogAge = 10 * time.Second
-	// An event that arrives late is dated this long ago. A12 allows two minutes, and the rest is for a slow machine.
-	lateness = 90 * time.Second
+	// An event that arrives late is dated this long ago. A12 allows two minutes, and the rest is for rounding.
+	lateness = 115 * time.Second
 )
 
 // An offer is one stream's events, as they are let out.

@@ -136,7 +136,11 @@ func (c Config) Run(ctx context.Context, plan Plan) (outcome Outcome) {
 	if c.Bubble == nil {
 		return c.play(ctx, plan, worker)
 	}
-	c.Bubble(func(ctx context.Context) { outcome = c.play(ctx, plan, worker) })
+	present := time.Now().Round(0)
+	c.Bubble(func(ctx context.Context) {
+		time.Sleep(time.Until(present)) // a bubble begins in 2000, before any date that a scenario names
+		outcome = c.play(ctx, plan, worker)
+	})
 	return outcome
 }
 

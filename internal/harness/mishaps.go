@@ -55,19 +55,20 @@ func (s *supervisor) befall(ctx context.Context, effect tap.Effect) {
 	}
 }
 
-// mendStore first looks whether the store has all that was sent, which would mean that no write was refused.
+// mendStore first looks for a sign that a write was refused: a crash, or an event that was sent and is not stored.
 func (s *supervisor) mendStore(ctx context.Context) error {
 	// A store that is locked against writes may keep readers waiting too.
 	brief, cancel := context.WithTimeout(ctx, longestReadGap*s.PollInterval)
 	defer cancel()
 	s.readStore(brief, false)
-	streams := s.snapshot().streams
-	stream := streams[slices.IndexFunc(streams, func(stream streamState) bool { return stream.id == s.terms.Streams[0] })]
-	held := s.store.holdings[stream.id]
+	refused := s.store.err != nil || s.crashed || slices.ContainsFunc(s.snapshot().streams, func(stream streamState) bool {
+		held := s.store.holdings[stream.id]
+		return stream.due && held.Stored < stream.Position-held.Due.From
+	})
 	m := &s.mishaps
 	m.changing.Lock()
 	defer m.changing.Unlock()
-	if m.mend != nil && s.store.err == nil && held.Stored >= stream.Position-held.Due.From {
+	if m.mend != nil && !refused {
 		m.unbroken = "it took every event that was sent meanwhile"
 	}
 	s.tap.Note(protocol.Entry{Kind: protocol.Mended, Text: "store mended"})

@@ -128,7 +128,11 @@ func (p Plan) layout() []protocol.Batch {
 	_, late := p.faults(tap.ArriveLate)
 	overlaps, _ := p.faults(tap.SecondCopy)
 	const triesPerKill = 3
-	later := protocol.Batch{Count: p.FullPages*protocol.MaxEventsPerPage + int64(arrivals+late+overlaps*eventsPerOverlap+triesPerKill*eventsPerKill*(p.KillsAtChange+p.KillsAtMoment))}
+	lone := 0
+	if p.Contract {
+		lone = 1
+	}
+	later := protocol.Batch{Count: p.FullPages*protocol.MaxEventsPerPage + int64(arrivals+late+lone+overlaps*eventsPerOverlap+triesPerKill*eventsPerKill*(p.KillsAtChange+p.KillsAtMoment))}
 	due := slices.DeleteFunc(append(slices.Clone(p.Backlog), later), func(b protocol.Batch) bool { return b.Count == 0 })
 	if p.OneTimestamp || len(due) == 0 {
 		due = []protocol.Batch{{Count: max(protocol.Total(due), 1), SameTimestamp: true}}

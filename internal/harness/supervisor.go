@@ -21,11 +21,13 @@ type supervisor struct {
 	session launcher.Session
 	limits  limits
 
-	process     *launcher.Process
-	client      clientState
-	callsBefore int // the present process
-	store       storeWatch
-	mishaps     mishaps
+	process        *launcher.Process
+	client         clientState
+	callsBefore    int  // the present process
+	crashed        bool // the last process has, and no other runs
+	store          storeWatch
+	timedLoneEvent bool
+	mishaps        mishaps
 }
 
 // A client may tidy its store as it starts, so one that was stopped at an unlucky moment gets to start again.
@@ -59,8 +61,6 @@ func (s *supervisor) run(ctx context.Context) (_ Outcome, err error) {
 }
 
 func (s *supervisor) supervise(ctx context.Context) (finished bool, err error) {
-	ticker := time.NewTicker(s.PollInterval)
-	defer ticker.Stop()
 	for ctx.Err() == nil && err == nil {
 		var gone <-chan error
 		if s.process != nil {
@@ -87,14 +87,14 @@ func (s *supervisor) supervise(ctx context.Context) (finished bool, err error) {
 			_ = clock.Sleep(ctx, s.PollInterval) // the loop looks at ctx
 		case readStore:
 			s.readStore(ctx, false)
-		case aimAgain:
-			s.aimAgain()
+		case addEvents:
+			s.addEvents()
 		case wait:
 			select {
 			case <-ctx.Done():
 			case err := <-gone:
 				s.ended(err)
-			case <-ticker.C:
+			case <-time.After(max(s.PollInterval, now.leastWait()/100)): // minutes of virtual time need few looks
 			}
 		}
 	}
@@ -115,7 +115,7 @@ func (s *supervisor) snapshot() snapshot {
 		now.held = state.Judge.Held()
 	})
 	dying, _, killsOwed := s.killer.state()
-	now.client, now.busy, now.killsOwed = s.client, now.busy || dying, killsOwed
+	now.client, now.busy, now.moreToTry = s.client, now.busy || dying, killsOwed || s.plan.Contract && !s.timedLoneEvent
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	for i := range now.streams {
@@ -146,6 +146,7 @@ func (s *supervisor) start(ctx context.Context) error {
 func (s *supervisor) adopt(start func() (*launcher.Process, error)) (err error) {
 	s.tap.With(func(state *tap.State) { s.callsBefore = state.Judge.Calls() })
 	s.client.running, s.client.called, s.client.exited, s.client.startedAt = true, false, false, s.clock.Waited()
+	s.crashed = false
 	if s.process, err = s.killer.launch(start); err != nil {
 		return fmt.Errorf("the client will not start: %w", err)
 	}
@@ -168,6 +169,7 @@ func (s *supervisor) noteEnd(entry protocol.Entry) {
 	s.tap.Note(entry)
 	s.tap.With(func(state *tap.State) { s.noteCalls(state.Judge) })
 	c := &s.client
+	s.crashed = entry.Failed
 	s.process, c.running, c.exited, c.endedAt = nil, false, entry.Kind == protocol.Exited, s.clock.Waited()
 	if c.silentExits++; c.called || !c.exited {
 		c.silentExits = 0
@@ -202,11 +204,17 @@ func (s *supervisor) giveUp(now snapshot) (finished bool) {
 	return finished
 }
 
-func (s *supervisor) aimAgain() {
-	id := s.killer.retry()
+// addEvents is for a store that has caught up. A client that writes in batches shows its lag only on an event that fills none.
+func (s *supervisor) addEvents() {
+	id, batch := s.terms.Streams[0], protocol.Batch{Count: 1}
+	if s.plan.Contract && !s.timedLoneEvent {
+		s.timedLoneEvent = true
+	} else {
+		id, batch.Count = s.killer.retry(), eventsPerKill
+	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.arrive(id, protocol.Batch{Count: eventsPerKill}, false)
+	s.arrive(id, batch, false)
 }
 
 // awaitSurvivors gives a client that outlived its process the time to show that, by calling twice more.

@@ -14,7 +14,7 @@ const outsideState = "Keep all state in $ENS_STATE_DIR, or clear it with --reset
 // obstacle returns why neither a pass nor a failure could be trusted, if there is a reason.
 func (j *Judge) obstacle(h *protocol.History, d *delivery) string {
 	switch {
-	case h.Facts.AskedAt > 0 && len(j.findings) == 0 && !slices.ContainsFunc(h.Terms.Streams, func(id protocol.Stream) bool { return j.stream(id).Opened }):
+	case h.Facts.AskedAt > 0 && len(j.findings) == 0 && slices.ContainsFunc(h.Terms.Streams, func(id protocol.Stream) bool { return !j.stream(id).Opened }):
 		return "no client has read this account's feed"
 	case j.Calls() == 0:
 		return "the client never called the endpoint. It must POST to $ENS_ENDPOINT/GetEvents, within --start-timeout"

@@ -116,6 +116,8 @@ func (s *Session) SendEarly(share float64) {
 	switch age, refused := got.received.Sub(last.sent), got.fault != nil && got.fault.Code == protocol.BackOffNotElapsed; {
 	case refused && got.fault.RetryAfter <= 0:
 		broke("D9", "BackOffNotElapsed came with no RetryAfter above 0")
+	case refused && (got.fault.RetryAfter < backOff-age-timerMargin || got.fault.RetryAfter > backOff+time.Second):
+		broke("D9", "BackOffNotElapsed came with a RetryAfter of %s, within %s of a BackOffTime of %s", words.Brief(got.fault.RetryAfter), words.Brief(age), words.Brief(backOff))
 	case refused:
 	case age >= backOff-timerMargin:
 		tryAgain(unproven)
@@ -126,10 +128,11 @@ func (s *Session) SendEarly(share float64) {
 	}
 }
 
-// SendLate tries each cookie as soon as it is due to expire, since its first use must not have lengthened its life.
-func (s *Session) SendLate() {
+// SendLate tries the first so many cookies, each as soon as it is due to expire, since using it must not have lengthened its life.
+func (s *Session) SendLate(most int) {
+	pages := s.theRead().pages[:min(most, len(s.read.pages))]
 	due := func(r reply) time.Time { return r.received.Add(r.PagingCookie.TimeToLive + expiryMargin) }
-	for _, page := range slices.SortedFunc(slices.Values(s.theRead().pages), func(a, b reply) int { return due(a).Compare(due(b)) }) {
+	for _, page := range slices.SortedFunc(slices.Values(pages), func(a, b reply) int { return due(a).Compare(due(b)) }) {
 		s.sleepUntil(due(page))
 		if got := s.call(s.own, getMore(page.PagingCookie.Value, nil), len(s.read.events)); got.fault == nil {
 			broke("D10", "a cookie with a TimeToLive of %s was accepted after %s", words.Brief(page.PagingCookie.TimeToLive), words.Brief(got.sent.Sub(page.received)))

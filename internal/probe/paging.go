@@ -2,6 +2,7 @@ package probe
 
 import (
 	"fmt"
+	"math"
 	"slices"
 	"time"
 
@@ -54,10 +55,39 @@ func (s *Session) lacking(what string) {
 	skip("%s; --control or --emit-cmd can add some", what)
 }
 
-// CheckAfterNewest looks at one page only, since StartDate may only say where a read starts (A3).
+// CheckAfterNewest looks at the events of one page only, since StartDate may only say where a read starts (A3).
 func (s *Session) CheckAfterNewest() {
 	events := s.theReference().drain().events
-	s.open(protocol.GetEventsRequest{StartDate: events[len(events)-1].Date.Add(time.Second)}) // which checks each event's date
+	page := s.open(protocol.GetEventsRequest{StartDate: events[len(events)-1].Date.Add(time.Second)}).last() // which checks each event's date
+	(&reader{session: s}).follow(page, 0)
+}
+
+// ReadOldest makes the reference a read from the start of the history, which it finds by count.
+func (s *Session) ReadOldest() {
+	s.withEvents(shortRead, func() bool {
+		s.reference = s.open(protocol.GetEventsRequest{QuantityLimit: new(math.MaxInt32), EventsPerPage: largestPage})
+		return len(s.reference.until(shortRead).events) > 0
+	})
+}
+
+// CheckAround reads from dates before, at and after the reference's first event, or else its last.
+func (s *Session) CheckAround(first bool) {
+	edge := s.theReference().events[0]
+	if !first {
+		events := s.reference.drain().events
+		edge = events[len(events)-1]
+	}
+	for _, shift := range []time.Duration{-400 * 24 * time.Hour, -time.Second, 0, time.Second} {
+		from, known := edge.Date.Add(shift), s.reference.events
+		at := slices.IndexFunc(known, func(e protocol.Event) bool { return !e.Date.Before(from) })
+		if at < 0 || !first && from.Before(known[0].Date) { // the reference cannot tell what should come
+			continue
+		}
+		got := s.open(protocol.GetEventsRequest{StartDate: from, EventsPerPage: new(3)}).until(1).events
+		if len(got) == 0 || got[0].ID != known[at].ID {
+			broke("D5", "a read from %s does not begin with %q, the first event since then", from.Format(time.RFC3339), known[at].ID)
+		}
+	}
 }
 
 // Reread reads the reference's events again, with these page sizes for GetEvents and GetMore.
@@ -112,12 +142,20 @@ func (s *Session) CheckTail() {
 	}
 }
 
-// ReadWhileGrowing has events happen between pages and after the end, then reads all again for comparison.
-func (s *Session) ReadWhileGrowing(perPage int) {
+// ReadWhileGrowing begins with the last so many events. It has more happen between pages and after the end, then reads all
+// again for comparison.
+func (s *Session) ReadWhileGrowing(last, perPage int) {
 	const rounds, perRound, watchTime = 3, 2, 3 * time.Second
 	before := len(s.theReference().drain().events)
 	// QuantityLimit only says where a read starts (A3), and this one is no larger than the events there already are.
-	s.read = s.open(protocol.GetEventsRequest{StartDate: s.reference.request.StartDate, QuantityLimit: new(min(before, 2*perPage)), EventsPerPage: &perPage})
+	request := protocol.GetEventsRequest{QuantityLimit: new(min(before, last)), EventsPerPage: &perPage}
+	if last > 0 {
+		request.StartDate = s.reference.request.StartDate
+	}
+	if s.read = s.open(request); last == 0 { // only what happens from here on is sure to be due
+		s.reference.next()
+		before = len(s.reference.drain().events)
+	}
 	arrived := func() int {
 		return len(slices.DeleteFunc(slices.Clone(s.read.events), func(e protocol.Event) bool { return s.reference.seen[e.ID] }))
 	}
@@ -143,9 +181,9 @@ func (s *Session) compareWithFreshRead(before int) {
 	// All that the fresh read found has happened by now, so the first read must be able to reach it.
 	s.read.perPage = largestPage
 	s.read.next()
-	got, start := s.read.until(len(fresh.events)).events, 0
+	got, start := s.read.until(len(fresh.events)).events, before
 	if len(got) > 0 {
-		start = max(fresh.index(got[0].ID), 0)
+		start = min(max(fresh.index(got[0].ID), 0), before)
 	}
 	if s.reference.events, s.known = fresh.events[start:], len(fresh.events)-start; len(got) < s.known {
 		sameEvents("D7", s.reference.events, got)

@@ -51,7 +51,7 @@ func TestHowASessionEnds(t *testing.T) {
 	inVirtualTime(t, mockserver.Config{}, func(t *testing.T, _ *mockserver.Server, endpoint *Endpoint) {
 		for want, step := range map[string]func(*Session){
 			"must follow one that reads": (*Session).Next,
-			"--max-wait is 30s":          func(s *Session) { s.OpenAtEnd(); s.SendLate() },
+			"--max-wait is 30s":          func(s *Session) { s.OpenAtEnd(); s.SendLate(1) },
 			"Supported is true":          func(s *Session) { s.CheckSupported("ssn", false) },
 		} {
 			s := endpoint.Begin(t.Context())

@@ -65,6 +65,17 @@ func (s *Session) CheckListed(want bool) {
 	}
 }
 
+// CheckEachListed holds the other operations to the list of types.
+func (s *Session) CheckEachListed() {
+	const most = 5 // keeps a long list from costing many calls
+	for _, listed := range s.theAnswer().Types[:min(len(s.answer.Types), most)] {
+		s.CheckSupported(listed.EventType, true)
+		if fault := s.call(s.own, getEvents(protocol.GetEventsRequest{EventType: listed.EventType, QuantityLimit: new(0)}), 0).fault; fault != nil && fault.Code == protocol.UnsupportedEventType {
+			broke("D2", "the type %q is listed, but GetEvents refuses it", listed.EventType)
+		}
+	}
+}
+
 var fromNow = protocol.GetEventsRequest{QuantityLimit: new(0)}
 
 // admitted reports whether the caller can open a read.

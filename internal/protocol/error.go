@@ -40,6 +40,11 @@ func (c Code) HTTPStatus() int {
 	}
 }
 
+// Known reports whether the code is one of the protocol's.
+func (c Code) Known() bool {
+	return c == InternalError || c.HTTPStatus() != http.StatusInternalServerError
+}
+
 // DeadCookie reports whether the read must be opened again with GetEvents (A7).
 func (c Code) DeadCookie() bool {
 	return c == ExpiredPagingCookie || c == InvalidPagingCookie

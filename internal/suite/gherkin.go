@@ -111,6 +111,9 @@ func (n *nodeIndex) add(background *messages.Background, scenario *messages.Scen
 	if background != nil {
 		steps = background.Steps
 		n.checkProse(background.Location, background.Description, true)
+		if _, afterKeyword, _ := strings.Cut(background.Name, " "); n.defines(afterKeyword) {
+			n.refuse(int(background.Location.Line), "a step on this line is read as a name; put it on a line of its own")
+		}
 	}
 	if scenario != nil {
 		steps, n.byID[scenario.Id] = scenario.Steps, Step{Line: int(scenario.Location.Line)}

@@ -115,6 +115,7 @@ func TestLinesThatGherkinWouldDropAreRefused(t *testing.T) {
 		"Feature: f\n Prose.\n\n # note\n background:\n  Given <x>\n Scenario: s\n  Then an end\n": `s.feature:5: "background:"`,
 		"Feature: f\n example: lost\n  * a start\n Scenario: s\n  Then an end\n":                   `s.feature:2: "example: lost"`,
 		"Feature: f\n Rule: r\n scenario: lost\n  When what\n Scenario: s\n  Then an end\n":        `s.feature:3: "scenario: lost"`,
+		"Feature: f\n Background: Given a start\n Scenario: s\n  Then an end\n":                    "s.feature:2: a step on this line",
 		"Feature: f\n Senario: lost\n  Given a start\n Scenario: s\n  Then an end\n":               `s.feature:3: "Given a start"`,
 		"Feature: f\n Scenario: s\n": "needs 1 to 200 steps",
 		"Feature: f\n Scenario Outline: s\n  Then <x>\n  Examples:\n   | x |\n": "no rows",

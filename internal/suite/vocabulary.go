@@ -64,7 +64,7 @@ var (
 	phrasePart   = regexp.MustCompile(`\{[^}]*\}|[^{]+`)
 	countable    = regexp.MustCompile(`\b(event|page|call|time|day|change|arrive|back-off|share)s?\b`)
 	placeholders = map[string]string{
-		"{count}": `(\d{1,9})`, "{number}": `([-+]?\d{1,18})`, "{duration}": `([\d.]+\s*[a-zµ][a-z\d.]*)`, "{moment}": `((?:at|on|once) .+)`,
+		"{count}": `(\d{1,9})`, "{number}": `([-+]?\d{1,18})`, "{duration}": `([\d.]+\s*[a-zµ][a-z\d.]*)`, "{moment}": `((?:at|on|once|after) .+)`,
 	}
 )
 

@@ -16,6 +16,8 @@ type Planned struct {
 	Account int
 	// CatchUp, if set, takes the place of Call: the fault strikes when the client has caught up this many times.
 	CatchUp int
+	// EachAdvance does too: the fault strikes the call after each page that has new events.
+	EachAdvance bool
 	// Count is the number in a step's phrase.
 	Count int
 }
@@ -33,7 +35,8 @@ type Schedule struct {
 
 type streamCalls struct {
 	catchUps       int
-	ends           int // pages that reached the feed's end since the last catch-up
+	ends           int   // pages that reached the feed's end since the last catch-up
+	furthest       int64 // position delivered
 	lastCall       time.Duration
 	throttledUntil time.Duration
 }
@@ -43,7 +46,8 @@ type pending struct {
 	kind         *Kind
 	random       *rand.Rand // its own, so that the order in which streams call changes no draw
 	calls, fired int
-	cookieless   bool // its time came, and the call had no cookie
+	firedAt      int64 // the stream's furthest position then
+	cookieless   bool  // its time came, and the call had no cookie
 }
 
 func (p *pending) concerns(stream protocol.Stream) bool {
@@ -54,7 +58,7 @@ func (p *pending) times() int {
 	switch {
 	case p.Times > 0:
 		return p.Times
-	case p.Chance > 0:
+	case p.Chance > 0 || p.EachAdvance:
 		return math.MaxInt
 	case p.Kind == Outage:
 		return defaultOutage
@@ -126,6 +130,17 @@ func (s *Schedule) calls(stream protocol.Stream) *streamCalls {
 	return s.streams[stream]
 }
 
+// delivered notes a page that reached the client.
+func (s *Schedule) delivered(page *protocol.Entry) {
+	c := s.calls(page.Stream)
+	if page.Count > 0 {
+		c.furthest = max(c.furthest, page.Page().To)
+	}
+	if !page.More {
+		c.ends++
+	}
+}
+
 // next returns what happens to a call that has just come.
 func (s *Schedule) next(call *protocol.Entry) (effect Effect) {
 	c := s.calls(call.Stream)
@@ -141,13 +156,14 @@ func (s *Schedule) next(call *protocol.Entry) (effect Effect) {
 		}
 		switch p.calls++; {
 		case waitLeft > protocol.TimerGrace || p.calls < p.Call || c.catchUps < p.CatchUp || !p.kind.canJoin(&effect):
+		case p.EachAdvance && c.furthest == p.firedAt:
 		case p.kind.needsCookie && call.Cookie == 0:
 			p.cookieless = true
 		case p.Kind == Outage && s.Patience > 0 && p.fired >= 2 && pause >= s.Patience:
 			p.Times = p.fired
 		case p.Chance == 0 || p.random.Float64() < p.Chance || s.Patience > 0 && p.fired == 0 && c.catchUps > 0:
 			p.kind.apply(&effect, p.Planned)
-			p.fired++
+			p.fired, p.firedAt = p.fired+1, c.furthest
 			effect.struck = append(effect.struck, p.Kind)
 		}
 	}

@@ -120,8 +120,8 @@ func (t *Tap) finish(entry protocol.Entry, effect Effect) {
 	t.mu.Lock()
 	entry.Done = t.clock.Waited()
 	entry = t.add(entry)
-	if entry.HasPage() && !entry.More && !entry.Lost {
-		t.state.Faults.calls(entry.Stream).ends++
+	if entry.HasPage() && !entry.Lost {
+		t.state.Faults.delivered(&entry)
 	}
 	t.mu.Unlock()
 	if t.OnEntry != nil {

@@ -1,11 +1,12 @@
 package ledger
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 	"strings"
 
-	"github.com/google/go-cmp/cmp"
+	gocmp "github.com/google/go-cmp/cmp"
 	"github.com/tidwall/gjson"
 
 	"github.com/enstest/enstest/internal/protocol"
@@ -35,7 +36,7 @@ func (r Reader) compare(ledger *protocol.Ledger, rows []row) {
 		}
 		change := protocol.Change{ID: row.id, Fields: slices.Sorted(maps.Keys(want))}
 		if !r.Private && len(ledger.Changed) == 0 {
-			change.Diff = strings.ReplaceAll(cmp.Diff(want, got), "\u00a0", " ") // go-cmp varies its spaces on purpose
+			change.Diff = strings.ReplaceAll(gocmp.Diff(want, got), "\u00a0", " ") // go-cmp varies its spaces on purpose
 		}
 		changed[row.id], ledger.Changed = true, append(ledger.Changed, change)
 	}
@@ -50,14 +51,20 @@ func differences(columns []column, event, object gjson.Result) (want, got map[st
 		kept, wasKept := fieldAt(keptFields, c.kept)
 		holds := func(stored field) bool { return (c.form % damaged).holds(sent, stored) }
 		// A store may leave out an empty value, or file it by its type, as in {"integerValue": 3}.
-		if wasSent && !holds(kept) && (wasKept || sent.text != "" && sent.number != 0 && !slices.ContainsFunc(keptFields, holds)) {
+		// Text may be kept a second time in another form, as a preview or for searching.
+		elsewhere := sent.isText() && slices.ContainsFunc(keptFields, holds)
+		if wasSent && !holds(kept) && !elsewhere && (wasKept || sent.text != "" && sent.number != 0 && !slices.ContainsFunc(keptFields, holds)) {
 			want[c.sent], got[c.sent] = excerpts(sent.text, kept.text)
 		}
 	}
-	// What is left of an object that was lost in every event is no column, and no value either.
+	// What is left of a field that was lost in every event is no column, and no value either.
 	for _, kept := range keptFields {
-		if kept.text == "[object Object]" || kept.kind == gjson.Null && event.Get(gjson.Escape(kept.path)).IsObject() {
-			want[kept.path], got[kept.path] = "{…}", kept.text
+		if kept.text != "[object Object]" && kept.kind != gjson.Null {
+			continue
+		}
+		within := func(sent field) bool { return sent.text != "" && strings.HasPrefix(sent.path+".", kept.path+".") }
+		if kept.kind != gjson.Null || slices.ContainsFunc(sentFields, within) {
+			want[kept.path], got[kept.path] = cmp.Or(want[kept.path], "…"), kept.text
 		}
 	}
 	return want, got

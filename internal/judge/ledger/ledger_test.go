@@ -53,7 +53,7 @@ func TestLinesAsStoresWriteThem(t *testing.T) {
 	for store, want := range map[string]string{
 		"a1\n{\"id\":1}\n": "line 2 has no field EventId", "[\"a1\"]\n": "JSON array",
 		"event_id\na1\n": "line 1 (event_id) is no event", "a1\n(5 rows)\n": "line 2 ((5 rows)) is no event", "a1|12.50\n": "The format is",
-		"---------\n": "no header or footer", "a1\nOK": "line 2 (OK)",
+		"---------\n": "no header or footer", "a1\nOK": "line 2 (OK)", "500\na1\n": "line 1 (500)",
 	} {
 		_, err := reader.Count([]byte(store))
 		testkit.Fails(t, err, want)
@@ -107,6 +107,8 @@ func TestADamagedFieldIsFoundUnderAnyName(t *testing.T) {
 		"JSON in a text column": {"Order.Title", func(_, o gjson.Result, nth bool) object {
 			return object{"payload": either(nth, strings.Replace(o.Raw, `"Title":"`, `"Title":"?`, 1), o.Raw)}
 		}},
+		"always cut short":          {"Order.Title", func(_, o gjson.Result, _ bool) object { return object{"title": o.Get("Title").Str[:8]} }},
+		"always null":               {"Order.Title", func(gjson.Result, gjson.Result, bool) object { return object{"Order": object{"Title": nil}} }},
 		"an object printed as text": {"Order", func(gjson.Result, gjson.Result, bool) object { return object{"Order": "[object Object]"} }},
 	} {
 		if changed := read(1, 8, c.row).Changed; len(changed) == 0 || strings.Join(changed[0].Fields, " ") != c.field || changed[0].Diff == "" {
@@ -122,7 +124,8 @@ func TestARightStoreWithItsOwnColumnsIsNeverAccused(t *testing.T) {
 			number++
 			price, quantity := o.Get("UnitPrice").Float(), o.Get("Quantity").Float()
 			return object{
-				"row": number, "version": 1, "attempts": 0, "stored_at": began.Add(time.Second), "status": "new",
+				"row": number, "version": 1, "attempts": 0, "stored_at": began.Add(time.Second), "status": "new", "note": nil,
+				"preview":   o.Get("Title").Str[:len(o.Get("Title").Str)-either(number == 2, 3, 0)],
 				"item_name": o.Get("Title").Str, "amount": o.Get("Total").Float(), "Tax": math.Round(100 * o.Get("Tax").Float()),
 				"subtotal": fmt.Sprintf("%.2f", price*quantity), "gross": fmt.Sprintf("%.2f", o.Get("Total").Float()-o.Get("Shipping").Float()),
 				"at": e.Get("EventDate").Time().In(time.FixedZone("", 7200)).Format("2006-01-02 15:04:05-07"), "unix": e.Get("EventDate").Time().Unix(),

@@ -22,6 +22,7 @@ const EventID = "EventId"
 
 const (
 	maxLines     = 3_000_000
+	maxLineBytes = 1 << 20
 	maxLineDepth = 64
 	// Looking for the end of an object that has none can read far, so that is tried only so often.
 	maxMisses = 20
@@ -44,7 +45,10 @@ func parse(store []byte, printed bool) (lines []line, err error) {
 	for number, misses := 1, 0; source != ""; {
 		raw := source[:cmp.Or(strings.IndexByte(source, '\n')+1, len(source))]
 		text := strings.TrimSpace(raw)
-		isJSON := text != "" && strings.Contains(`{["`, text[:1]) && json.Valid([]byte(text))
+		if len(text) > maxLineBytes {
+			return nil, fmt.Errorf("line %d is longer than the limit of %d MiB", number, maxLineBytes>>20)
+		}
+		isJSON := text != "" && strings.Contains(`{["`, text[:1]) && gjson.Valid(text)
 		if !isJSON && strings.HasPrefix(text, "{") && misses < maxMisses {
 			if whole := objectAt(source); whole != "" {
 				raw, text, isJSON = whole, strings.TrimSpace(whole), true
@@ -85,8 +89,9 @@ func objectAt(source string) string {
 }
 
 var (
-	likeAnID = regexp.MustCompile(`^\w[\w.:-]*\d[\w.:-]*$|^\w{20,}$`)
-	word     = regexp.MustCompile(`[\w-]+`)
+	likeAnID   = regexp.MustCompile(`^\w[\w.:-]*\d[\w.:-]*$|^\w{20,}$`)
+	likeACount = regexp.MustCompile(`^\d{1,7}$`)
+	word       = regexp.MustCompile(`[\w-]+`)
 )
 
 // checkFormat looks at a line that matches no event. It is for the judge if the client can have stored it by mistake.
@@ -98,7 +103,7 @@ func (r Reader) checkFormat(line line, places map[string]place) error {
 	if line.text != "" && line.text[0] == '{' { // whole or torn
 		return nil
 	}
-	misread := r.Printed && !likeAnID.MatchString(line.text)
+	misread := r.Printed && (!likeAnID.MatchString(line.text) || likeACount.MatchString(line.text))
 	for _, part := range word.FindAllString(line.text, -1) {
 		_, known := places[part]
 		misread = misread || known

@@ -55,13 +55,15 @@ func (f field) isAmount() bool {
 	return f.kind == gjson.Number || !math.IsNaN(f.number) && strings.Contains(f.text, ".")
 }
 
+func (f field) isText() bool { return f.kind == gjson.String && !f.isAmount() && f.date.IsZero() }
+
 // A form is a way for a store to hold a value.
 type form int
 
 const (
 	unchanged form = iota
 	inCents
-	// damaged is money without its cents, or a date moved by a time zone. It is never right.
+	// damaged is money without its cents, a date moved by a time zone, or text cut short under its own name. It is never right.
 	damaged
 )
 
@@ -72,6 +74,8 @@ func (f form) holds(sent, kept field) bool {
 	case f == damaged && !sent.date.IsZero():
 		shift := kept.date.Sub(sent.date).Abs()
 		return shift > 0 && shift <= 14*time.Hour && shift%(15*time.Minute) == 0 && strings.ContainsAny(kept.text[len(time.DateOnly):], "Zz+-")
+	case f == damaged && sent.isText():
+		return kept.text != "" && kept.text != sent.text && strings.HasPrefix(sent.text, kept.text) && input.SameName(lastName(sent.path), lastName(kept.path))
 	case f == damaged:
 		return sent.isAmount() && kept.number != sent.number && kept.number == math.Trunc(kept.number) && math.Abs(kept.number-sent.number) < 1
 	case sent.text == kept.text:
