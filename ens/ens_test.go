@@ -6,7 +6,9 @@ import (
 	"net/http"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
+	"sync"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -53,6 +55,22 @@ func TestAFolderOfVersion1Opens(t *testing.T) {
 	testkit.Check(t, store.Commit(t.Context(), events("a"), checkpoint))
 	testkit.Equal(t, string(testkit.Must(os.ReadFile(filepath.Join(store.Dir, "events.jsonl")))),
 		string(testkit.Must(os.ReadFile("testdata/version-1/events.jsonl")))+`{"EventId":"a"}`+"\n")
+}
+
+func TestASecondPollerOnAFolderWaitsForTheFirst(t *testing.T) {
+	mock, dir := mockserver.Start(t, mockserver.Config{InMemory: true, Backlog: 300}), t.TempDir()
+	var pollers sync.WaitGroup
+	for _, life := range []time.Duration{200 * time.Millisecond, 400 * time.Millisecond} {
+		pollers.Go(func() {
+			ctx, cancel := context.WithTimeout(t.Context(), life)
+			defer cancel()
+			poller := ens.Poller{Service: mock.Client(), Store: &ens.FileStore{Dir: dir}, StartDate: time.Unix(0, 0), EventsPerPage: 50}
+			testkit.Fails(t, poller.Run(ctx), "deadline")
+		})
+	}
+	pollers.Wait()
+	lines := strings.Split(strings.TrimSpace(string(testkit.Must(os.ReadFile(filepath.Join(dir, "events.jsonl"))))), "\n")
+	testkit.Equal(t, len(lines), len(slices.Compact(slices.Sorted(slices.Values(lines)))))
 }
 
 func TestFileStoreNoticesRemovedEvents(t *testing.T) {

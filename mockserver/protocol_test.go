@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/getkin/kin-openapi/openapi3"
+	"github.com/tidwall/gjson"
 
 	"github.com/enstest/enstest/ens"
 	"github.com/enstest/enstest/internal/testkit"
@@ -99,8 +100,34 @@ func TestBothBindingsCarryTheSameEvents(t *testing.T) {
 	testkit.Contains(t, wsdl, `location="http://localhost/ens"`, `targetNamespace="urn:a&amp;&#34;b"`)
 }
 
+func TestEverySpellingSaysTheSame(t *testing.T) {
+	config := testkit.Must(mockserver.Profile("untidy"))
+	config.InMemory, config.Backlog, config.Rate, config.Cookies = true, 24, nil, "punctuation"
+	mock := mockserver.Start(t, config)
+	testkit.Check(t, mock.Emit(t.Context(), mockserver.Batch{Count: 9, AwkwardText: true}))
+	var first []any
+	for _, spelling := range []string{"plain", "reordered", "spaced"} {
+		testkit.Check(t, mock.Tune(t.Context(), mockserver.Tuning{Spelling: spelling}))
+		for _, soap := range []bool{false, true} {
+			client := mock.Client()
+			client.SOAP = soap
+			var got []any
+			for _, event := range drain(t, client, fromTheStart(7)) {
+				got = append(got, gjson.ParseBytes(event.JSON).Value())
+			}
+			if first == nil {
+				first = got
+			}
+			testkit.Equal(t, got, first)
+			testkit.Equal(t, code(client.GetMore(t.Context(), ens.GetMoreRequest{PagingCookie: "junk"})), ens.InvalidPagingCookie)
+		}
+		_, _, reply := send(t, mock, "POST", "/ens/GetEvents", `{"EventType":"ssn","QuantityLimit":1}`)
+		testkit.Equal(t, strings.HasPrefix(reply, `{"Events":[{"EventId"`), spelling == "plain")
+	}
+}
+
 func TestRepliesFollowTheOpenAPIDocument(t *testing.T) {
-	mock := mockserver.Start(t, mockserver.Config{InMemory: true, Backlog: 60, Tuning: mockserver.Tuning{BackOff: mockserver.Fixed(time.Minute)}})
+	mock := mockserver.Start(t, mockserver.Config{InMemory: true, Backlog: 60, Untidy: true, Tuning: mockserver.Tuning{BackOff: mockserver.Fixed(time.Minute), Spelling: "spaced"}})
 	_, _, source := send(t, mock, "GET", "/ens/openapi.json", "")
 	document := testkit.Must(openapi3.NewLoader().LoadFromData([]byte(source)))
 	testkit.Check(t, document.Validate(t.Context()))

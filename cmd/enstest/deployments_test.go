@@ -5,6 +5,7 @@ package main
 import (
 	"os"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
@@ -57,6 +58,25 @@ func TestAStoreCommandThatMisbehavesIsNamedAndNobodyIsAccused(t *testing.T) {
 	newShell(t).run(0, "client", "--tags", "@smoke", "--delivered-cmd", `printf %s "$(cat `+events+`)"`, fixture("reference"))
 }
 
+func TestAStoreThatWasBrokenIsAlwaysMended(t *testing.T) {
+	t.Parallel()
+	s := newShell(t)
+	flags := func(breaking, mending string) []string {
+		return slices.Concat([]string{"client", "--name", "A store that refuses all writes", "--break-store-cmd", breaking, "--mend-store-cmd", mending}, hasty, fixture("reference"))
+	}
+	for want, breaking := range map[string]string{
+		"could not be broken: it took every event": "true",
+		"--break-store-cmd failed":                 "exit 3",
+		"interrupted":                              "kill -INT $PPID; sleep 0.2",
+	} {
+		s.write("log", "")
+		testkit.Contains(t, s.run(2, flags("echo broken >> log; "+breaking, "echo mended >> log")), want)
+		testkit.Equal(t, s.read("log"), "broken\nmended\n")
+	}
+	testkit.Contains(t, s.run(2, flags("true", "exit 4")), "--mend-store-cmd failed")
+	testkit.Contains(t, s.run(2, flags("true", "")), "pass both")
+}
+
 func TestAnotherWireFormatEndsTheRunAtOnce(t *testing.T) {
 	testkit.Need(t, "curl", "curl", "--version")
 	poll := `while :; do curl -s -H "X-Api-Key: $ENS_TOKEN" "$ENS_ENDPOINT/v1/events?since=$ENS_START_DATE" >/dev/null; sleep 0.05; done`
@@ -80,7 +100,7 @@ func TestAPasswordInACommandReachesNoReport(t *testing.T) {
 }
 
 func TestSeveralStreamsInOneProcess(t *testing.T) {
-	output := newShell(t).run(0, "client", severalStreams, fixture("reference"))
+	output := newShell(t).run(0, "client", "--overlap", severalStreams, fixture("reference"))
 	testkit.Contains(t, output, "claim of account 1, claim of account 2, ssn of account 1, ssn of account 2", "passed in")
 }
 

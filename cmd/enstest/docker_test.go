@@ -38,7 +38,7 @@ func buildImage(t *testing.T) string {
 
 func TestClientsInContainers(t *testing.T) {
 	image := buildImage(t)
-	newShell(t).run(0, "client", "--image", image, "--", "fixture", "reference")
+	testkit.Contains(t, newShell(t).run(0, "client", "--overlap", "--image", image, "--", "fixture", "reference"), "1 second-copy")
 	atOnce(t, ofKind("faulty"), func(t *testing.T, name string, client clients.Client) {
 		output := newShell(t).run(1, "client", hasty, aimedAt(client), "--image", image, "--", "fixture", name)
 		testkit.Contains(t, output, ")\n  "+client.Rule+": ")

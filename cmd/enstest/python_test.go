@@ -27,7 +27,7 @@ func pythonClient(t *testing.T, script string) []string {
 }
 
 func TestThePythonExamplePasses(t *testing.T) {
-	newShell(t).run(0, "client", pythonClient(t, "poller.py"))
+	testkit.Contains(t, newShell(t).run(0, "client", "--overlap", pythonClient(t, "poller.py")), "1 store-full", "1 second-copy")
 }
 
 func TestAClientOnZeepPasses(t *testing.T) {
@@ -66,7 +66,14 @@ func TestAClientOnPostgreSQLAndItsTwin(t *testing.T) {
 	examples := filepath.Join(root, "fixtures/examples/python")
 	s := newShell(t, append(startPostgres(t), "PYTHONPATH="+examples)...)
 	store := []string{"--delivered-cmd", `psql -Atc "select json from events"`, "--reset-cmd", `psql -c "drop table if exists events, bookmark"`}
-	testkit.Contains(t, s.run(0, "client", store, "--", python, filepath.Join(examples, "postgres_poller.py")), "keeps no state in $ENS_STATE_DIR")
+	testkit.Contains(t, s.run(0, "client", store, "--", python, filepath.Join(examples, "postgres_poller.py")), "keeps no state in $ENS_STATE_DIR", "pass --break-store-cmd")
+	refuse := []string{
+		"--break-store-cmd", `psql -c "alter table events add constraint broken check (false) not valid"`, "--mend-store-cmd", `psql -c "alter table events drop constraint broken"`,
+		"--overlap", "--tags", "@deploys",
+	}
+	testkit.Contains(t, s.run(0, "client", store, refuse, "--", python, filepath.Join(examples, "postgres_poller.py")), "1 store-full", "4 passed in")
+	testkit.Contains(t, s.run(1, "client", store, hasty, refuse, "--name", "A store that refuses all writes", "--", python, filepath.Join(root, "cmd/enstest/testdata/two_transactions.py")),
+		"missed-event", "A write failed")
 	testkit.Contains(t, s.run(1, "client", store, "--tags", "@crash", "--", python, filepath.Join(root, "cmd/enstest/testdata/two_transactions.py")),
 		"missed-event", "its cookie was saved before its events")
 }

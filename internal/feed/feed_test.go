@@ -7,6 +7,7 @@ import (
 	"strings"
 	"testing"
 	"time"
+	"unicode/utf8"
 
 	"github.com/tidwall/gjson"
 
@@ -69,6 +70,22 @@ func TestOrdersAreBelievable(t *testing.T) {
 			}
 		}
 	}
+}
+
+func TestUntidyEventsDoAllThatA13Allows(t *testing.T) {
+	f := New(1, time.Now)
+	f.GenerateOne(Orders, protocol.Batch{Count: UntidyCycle, Untidy: true}, start, time.Second)
+	events := f.Read(Orders, 0, UntidyCycle)
+	field := func(n int, path string) gjson.Result { return gjson.GetBytes(events[n].JSON, "Order."+path) }
+	testkit.Equal(t, []bool{field(0, "Buyer").Exists(), field(0, "ShipTo").Exists(), field(1, "ShipTo").Exists()}, []bool{false, true, false})
+	testkit.Equal(t, []int{utf8.RuneCountInString(field(3, "Buyer.Name").Str), utf8.RuneCountInString(field(4, "ShipTo.Street").Str)}, []int{1000, 1000})
+	upper, lower := events[caseTwin-1], events[caseTwin]
+	testkit.Equal(t, upper.ID != lower.ID && strings.EqualFold(upper.ID, lower.ID) && upper.Date.Equal(lower.Date), true)
+	withoutIDs := func(n int) string {
+		return strings.NewReplacer(events[n].ID, "", field(n, "OrderItemId").Str, "").Replace(string(events[n].JSON))
+	}
+	testkit.Equal(t, withoutIDs(itemTwin), withoutIDs(itemTwin-1))
+	testkit.Equal(t, field(itemTwin, "OrderItemId").Str == field(itemTwin-1, "OrderItemId").Str, false)
 }
 
 func TestParseTakesEventsAsPeopleSaveThem(t *testing.T) {

@@ -66,6 +66,20 @@ func TestStreamsAreJudgedApart(t *testing.T) {
 	testkit.Equal(t, judge.Replay(&crossed.History).Findings[0].Rule, judge.CrossedStream)
 }
 
+func TestOneEarlyCallConvictsOnlyIfTheReplyWasSurelyRead(t *testing.T) {
+	for pause, want := range map[time.Duration]judge.Status{time.Second: judge.Passed, 5 * time.Second: judge.Failed, 6 * time.Second: judge.Passed} {
+		testkit.Equal(t, judge.Replay(&begin().open(0, 3, 0).fault(protocol.Throttled, 6*time.Second).after(pause).more(3, 6).History).Status, want)
+	}
+}
+
+func TestWaitsBindNobodyWhileTwoCopiesRun(t *testing.T) {
+	started := protocol.Entry{Kind: protocol.Started}
+	s := begin().add(started).add(started).open(0, 2, time.Second).after(ms).page(protocol.Entry{Operation: protocol.GetMore, Cookie: 3}, 2, 4, time.Second)
+	s.after(ms).add(protocol.Entry{Kind: protocol.Killed}).after(ms).more(4, 6).more(6, 6)
+	testkit.Equal(t, judge.Replay(&s.History).Status, judge.Passed)
+	testkit.Equal(t, judge.Replay(&s.open(6, 6, time.Second).more(6, 6).History).Status, judge.Failed)
+}
+
 func TestAtLeastOnceLooksBackOnlySoFar(t *testing.T) {
 	const minute = 60
 	reopened := func(stored ...int) judge.Status {
