@@ -14,6 +14,7 @@ import (
 
 	"github.com/gofrs/flock"
 	"github.com/tidwall/gjson"
+	"github.com/tidwall/sjson"
 )
 
 // FileStore is a [Store] that appends events to events.jsonl in Dir, each once, wherever the process is killed.
@@ -88,6 +89,9 @@ func (s *FileStore) Load(context.Context) (Checkpoint, error) {
 func (s *FileStore) Commit(_ context.Context, events []Event, checkpoint Checkpoint) error {
 	var lines []byte
 	for _, event := range events {
+		if gjson.ParseBytes(event.JSON).IsObject() && !gjson.GetBytes(event.JSON, "EventId").Exists() { // as with a Binding
+			event.JSON, _ = sjson.SetBytes(event.JSON, "EventId", event.ID) // Load goes by it
+		}
 		if !s.ahead[event.ID] {
 			lines = append(append(lines, event.JSON...), '\n')
 		}

@@ -84,12 +84,13 @@ func (s *Server) addAccount(given Account, backlog int64) error {
 func (s *Server) reset(a *seller) error {
 	seed, clock := feed.SeedFor(s.config.Seed, a.Name), clock.New()
 	events := feed.New(seed, clock.Now)
-	events.Untidy = s.config.Untidy
+	events.Untidy, events.Style = s.config.Untidy, s.style
 	liveSince, err := s.fill(events, a.backlog)
 	if err != nil {
 		return err
 	}
 	rules := account.New(events, clock, seed)
+	rules.Wire = s.format.Wire()
 	rules.Name, rules.Origin, rules.VirtualTime = a.Name, fmt.Sprint(seed, s.config.Start.Unix(), a.backlog), s.config.InMemory
 	if s.budget != nil {
 		rules.Share = s.budget.NewShare()
@@ -97,8 +98,8 @@ func (s *Server) reset(a *seller) error {
 	if _, err := rules.Tune(s.config.Tuning, liveSince); err != nil {
 		return err
 	}
-	watcher := tap.New(clock, seed, protocol.Terms{})
-	watcher.Keep, watcher.Namespace = keptEntries, s.config.Namespace
+	watcher := tap.New(clock, seed, protocol.Terms{}, rules.Wire)
+	watcher.Keep = keptEntries
 	if s.log != nil {
 		watcher.OnEntry = func(entry protocol.Entry, _ tap.Effect) { s.log.write(a.Name, &entry) }
 	}
@@ -119,7 +120,10 @@ func (s *Server) fill(events *feed.Feed, backlog int64) (liveSince time.Time, er
 		if err != nil || len(parsed) != 1 {
 			return time.Time{}, errors.Join(errors.New("an event's JSON must be one object"), err)
 		}
-		given := parsed[0]
+		given, err := s.style.Identify(parsed[0])
+		if err != nil {
+			return time.Time{}, err
+		}
 		own = append(own, ens.Event{
 			ID: cmp.Or(event.ID, given.ID), Type: cmp.Or(event.Type, given.Type), Date: cmp.Or(event.Date, given.Date, s.config.Start), JSON: given.JSON,
 		})

@@ -42,6 +42,8 @@ type Config struct {
 	CallBudget float64 `json:"call-budget"`
 	// Namespace is that of the SOAP binding.
 	Namespace string `json:"namespace"`
+	// Binding, if set, is the wire format in place of JSON and SOAP. Your own events are then in that format.
+	Binding *ens.Binding `json:"-"`
 	// ControlToken, if set, is required for control. Without one, only this host has control.
 	ControlToken string `json:"-"`
 	// Log, if set, gets a line for each call. A writer that cannot keep up loses lines rather than slowing the mock.

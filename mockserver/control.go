@@ -22,6 +22,7 @@ type Control struct {
 	base    string
 	token   string
 	account Account
+	binding *ens.Binding
 	http    *http.Client
 }
 
@@ -32,7 +33,7 @@ func Dial(address, controlToken string, client *http.Client) (*Control, error) {
 	if err != nil || parsed.Host == "" {
 		return nil, errors.New("the mock's address must be a URL such as http://127.0.0.1:8080")
 	}
-	return &Control{parsed.Scheme + "://" + parsed.Host, controlToken, Account{Name: parsed.Query().Get("account")}, cmp.Or(client, http.DefaultClient)}, nil
+	return &Control{parsed.Scheme + "://" + parsed.Host, controlToken, Account{Name: parsed.Query().Get("account")}, nil, cmp.Or(client, http.DefaultClient)}, nil
 }
 
 // URL returns the endpoint, for a client to call.
@@ -43,7 +44,7 @@ func (c *Control) Token() string { return c.account.Token }
 
 // Client returns a client of the account.
 func (c *Control) Client() *ens.Client {
-	return &ens.Client{Endpoint: c.URL(), Token: c.Token(), HTTPClient: c.http}
+	return &ens.Client{Endpoint: c.URL(), Token: c.Token(), HTTPClient: c.http, Binding: c.binding}
 }
 
 // NewAccount adds an account that shares nothing with the others, for a test that runs in parallel.

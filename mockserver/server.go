@@ -7,6 +7,7 @@ import (
 	"math/rand/v2"
 	"net"
 	"net/http"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -15,7 +16,7 @@ import (
 	"github.com/enstest/enstest/internal/account"
 	"github.com/enstest/enstest/internal/binding"
 	"github.com/enstest/enstest/internal/binding/memhttp"
-	"github.com/enstest/enstest/internal/binding/soap"
+	"github.com/enstest/enstest/internal/feed"
 	"github.com/enstest/enstest/internal/protocol"
 	"github.com/enstest/enstest/internal/tap"
 )
@@ -25,6 +26,8 @@ type Server struct {
 	*Control
 
 	config   Config
+	format   binding.Format
+	style    *feed.Style
 	accounts accounts
 	budget   *account.Budget
 	log      *callLog
@@ -36,11 +39,11 @@ type Server struct {
 func New(config Config) (*Server, error) {
 	config.Start = cmp.Or(config.Start, time.Now())
 	config.Seed = cmp.Or(config.Seed, rand.Uint64()|1)
-	config.Namespace = cmp.Or(config.Namespace, soap.DefaultNamespace)
 	if err := config.check(); err != nil {
 		return nil, err
 	}
-	s := &Server{config: config, stop: func() {}}
+	s := &Server{config: config, format: binding.FormatOf(config.Binding, config.Namespace), stop: func() {}}
+	s.style, _ = feed.NewStyle(s.format.Shape(), nil) // only samples can be wrong
 	s.control = sync.OnceValue(s.controlHandler)
 	if config.CallBudget > 0 {
 		s.budget = account.NewBudget(config.CallBudget)
@@ -52,7 +55,7 @@ func New(config Config) (*Server, error) {
 	if err != nil {
 		return nil, err
 	}
-	s.Control = &Control{base: "http://localhost", token: config.ControlToken, account: first, http: &http.Client{Transport: memhttp.Transport{Handler: s}}}
+	s.Control = &Control{base: "http://localhost", token: config.ControlToken, account: first, binding: config.Binding, http: &http.Client{Transport: memhttp.Transport{Handler: s}}}
 	return s, nil
 }
 
@@ -116,19 +119,27 @@ func (s *Server) HTTPClient() *http.Client { return s.http }
 
 // ServeHTTP serves the endpoint at /ens, control at /control, the health check at /healthz and the live page at /.
 func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
-	if r.URL.Path != binding.Path && !strings.HasPrefix(r.URL.Path, binding.Path+"/") {
+	if !s.isEndpoint(r.URL.Path) {
 		s.control().ServeHTTP(w, r)
 		return
 	}
-	if binding.ServeDocument(w, r, s.config.Namespace) {
+	if s.format.ServeDocument(w, r) {
 		return
 	}
-	if account := s.accounts.withToken(binding.Token(r)); account != nil {
+	request := s.format.Read(r)
+	if account := s.accounts.withToken(request.Token); account != nil {
 		run := account.run.Load()
-		run.tap.Serve(w, r, tap.Caller{Account: run.rules})
+		run.tap.Serve(w, r, &request, tap.Caller{Account: run.rules})
 		return
 	}
-	request, _ := binding.Read(r, s.config.Namespace) // only to answer in the right binding
 	s.log.write("-", &protocol.Entry{Kind: protocol.Called, Operation: request.Operation, Code: tap.Denied.Code, Text: "no account has this token"})
 	request.Fault(tap.Denied).Send(w)
+}
+
+// isEndpoint gives a binding file every path that is not the mock's own, for a client that can change only its host.
+func (s *Server) isEndpoint(path string) bool {
+	if s.config.Binding != nil {
+		return !strings.HasPrefix(path, "/control/") && !slices.Contains([]string{"/", "/healthz", "/page.css", "/page.js", "/favicon.ico"}, path)
+	}
+	return path == binding.Path || strings.HasPrefix(path, binding.Path+"/")
 }

@@ -42,7 +42,7 @@ func (r controlRequest) verdict() (any, error) {
 		owed := state.Faults.Owed(named)
 		seen, h.Facts = state.Judge.Copy(), protocol.Facts{Unstruck: cmp.Or(owed.Fault, owed.Cookieless), AskedAt: max(r.rules.Clock.Waited(), 1)}
 	})
-	reader := ledger.Reader{Key: cmp.Or(r.query.Get("delivered-key"), ledger.EventID), Printed: true, Dated: terms.AtLeastOnce, Began: r.server.config.Start}
+	reader := ledger.Reader{Key: r.query.Get("delivered-key"), IDField: terms.Names["EventId"], Printed: true, Dated: terms.AtLeastOnce, Began: r.server.config.Start}
 	for kind, eventType := range feed.TypeNames() {
 		stream := ledger.Stream{Stream: protocol.Stream{EventType: eventType}, Feed: r.rules.Feed}
 		// Events keep coming at the live rate, so of those only the ones that the client has asked past are due.
@@ -78,6 +78,7 @@ func (r controlRequest) terms() (terms protocol.Terms, err error) {
 		}
 		terms.Streams = append(terms.Streams, protocol.Stream{EventType: feed.Types[kind].EventType})
 	}
+	terms.Names = r.rules.Wire.Names
 	var badGuarantee error
 	terms.AtLeastOnce, badGuarantee = protocol.ParseGuarantee(r.query.Get("guarantee"))
 	terms.LookBack, err = input.Duration(cmp.Or(r.query.Get("look-back"), protocol.DefaultLookBack.String()))

@@ -27,6 +27,7 @@ import (
 type clientWorld struct {
 	ctx    context.Context //nolint:containedctx // a world lasts one scenario
 	config harness.Config
+	play   func(context.Context, harness.Plan) harness.Outcome
 	plan   harness.Plan
 	// moments are those of the last step that named any.
 	moments  []harness.Fault
@@ -169,7 +170,8 @@ func (w *clientWorld) judge(aim protocol.Aim) {
 		aim = protocol.RetryAfters
 	}
 	if w.outcome == nil {
-		w.outcome = new(w.config.Run(w.ctx, w.plan))
+		w.plan.Aim = aim
+		w.outcome = new(w.play(w.ctx, w.plan))
 	} else if aim == "" {
 		return
 	}

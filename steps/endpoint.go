@@ -4,6 +4,7 @@ import (
 	"context"
 	"math"
 	"strings"
+	"time"
 
 	"github.com/enstest/enstest/features"
 	"github.com/enstest/enstest/internal/judge"
@@ -68,12 +69,14 @@ var endpointSteps = suite.NewVocabulary(features.Endpoint, []endpointStep{
 	does("its cookie is sent {as junk|cut short|with one character changed|by another account}", func(s session, a suite.Args) { s.SendSpoilt(strings.ToLower(a[0])) }),
 
 	does("GetEvents is sent EventsPerPage {number}", func(s session, a suite.Args) {
-		s.SendGetEvents(request{QuantityLimit: new(1), EventsPerPage: new(a.Int(0))})
+		s.SendFirstPageSize(a.Int(0))
 	}),
 	does("GetEvents is sent QuantityLimit {number}", func(s session, a suite.Args) { s.SendGetEvents(request{QuantityLimit: new(a.Int(0))}) }),
 	does("GetMore is sent EventsPerPage {number}", func(s session, a suite.Args) { s.SendPageSize(a.Int(0)) }),
 	does("GetEvents is sent neither StartDate nor QuantityLimit", func(s session, _ suite.Args) { s.SendGetEvents(request{}) }),
-	does(`GetEvents is sent the event type "{type}"`, func(s session, a suite.Args) { s.SendGetEvents(request{EventType: a[0], QuantityLimit: new(0)}) }),
+	does(`GetEvents is sent the event type "{type}"`, func(s session, a suite.Args) {
+		s.SendGetEvents(request{EventType: a[0], StartDate: time.Now().Truncate(time.Second)})
+	}),
 	checks("it is refused with {InvalidParameter|UnsupportedEventType|InvalidPagingCookie}", func(s session, a suite.Args) { s.CheckRefused(a[0]) }),
 
 	checks(`the event type "{type}" {is|is not} supported`, func(s session, a suite.Args) { s.CheckSupported(a[0], a.Is(1, "is")) }),

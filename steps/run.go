@@ -3,6 +3,7 @@ package steps
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"runtime"
@@ -15,6 +16,7 @@ import (
 	"github.com/enstest/enstest/internal/harness"
 	"github.com/enstest/enstest/internal/judge"
 	"github.com/enstest/enstest/internal/probe"
+	"github.com/enstest/enstest/internal/protocol"
 	"github.com/enstest/enstest/internal/suite"
 )
 
@@ -47,7 +49,7 @@ func (r *Run) tell(result *suite.Result) {
 
 // begin seeds a scenario from the run's seed and its name, so that it does not matter what else is selected.
 func (r *Run) begin(ctx context.Context, name string) *clientWorld {
-	return &clientWorld{ctx: ctx, config: r.Client, plan: harness.Plan{Seed: feed.SeedFor(r.Seed, name), Contract: name == contractName}}
+	return &clientWorld{ctx: ctx, config: r.Client, play: r.Client.Run, plan: harness.Plan{Seed: feed.SeedFor(r.Seed, name), Contract: name == contractName}}
 }
 
 // contract plays the small scenario that shows whether a client can be judged at all, and freezes the pace that it shows.
@@ -88,6 +90,19 @@ func (r *Run) Explore(ctx context.Context, search *explore.Search, path string) 
 		result = contract
 	}
 	return result, found
+}
+
+// Rehearse returns what the client scenarios come to when no client is started: a skip for each that does not fit.
+func (r *Run) Rehearse(ctx context.Context, scenarios []suite.Scenario) []suite.Result {
+	begin := func(ctx context.Context, name string) *clientWorld {
+		world := r.begin(ctx, name)
+		world.play = func(_ context.Context, plan harness.Plan) harness.Outcome {
+			_, err := r.Client.Fit(plan)
+			return harness.Outcome{History: protocol.History{Facts: protocol.Facts{Lacking: cmp.Or(err, errors.New("it fits")).Error()}}}
+		}
+		return world
+	}
+	return suite.Runner[*clientWorld]{Vocabulary: clientSteps, Begin: begin, OnResult: r.tell}.Run(ctx, scenarios)
 }
 
 // EndpointJobs is how many scenarios call an endpoint at once by default.

@@ -44,6 +44,9 @@ type Options struct {
 	// AtLeastOnce allows repeats after a kill, and as far as LookBack (by default 15 minutes) when a read is reopened.
 	AtLeastOnce bool
 	LookBack    time.Duration
+	// Binding, if set, is the wire format. Events, if any, are samples of your own to take the place of generated ones.
+	Binding *ens.Binding
+	Events  []ens.Event
 	// Overlap says that two copies of the client can run at once. Env.Store is an [ens.Locker] for them.
 	Overlap bool
 	// Pace is what a run printed of the client's pace, to repeat a failure with. By default it is measured.
@@ -76,7 +79,7 @@ func (o Options) run(client Client, bubble func(func(context.Context))) (*Run, e
 	pace, mistyped := harness.ParsePace(o.Pace)
 	run := &Run{Seed: cmp.Or(o.Seed, 1+rand.Uint64N(1e12)), Client: harness.Config{
 		Client: function, EventTypes: o.EventTypes, Accounts: o.AccountCount, Settle: o.Settle, Pace: pace, Bubble: bubble,
-		Overlap: o.Overlap, AtLeastOnce: o.AtLeastOnce, LookBack: cmp.Or(o.LookBack, protocol.DefaultLookBack),
+		Binding: o.Binding, Samples: o.Events, Overlap: o.Overlap, AtLeastOnce: o.AtLeastOnce, LookBack: cmp.Or(o.LookBack, protocol.DefaultLookBack),
 	}}
 	if o.Endpoint != nil {
 		run.Client.Source = &probe.Endpoint{Service: o.Endpoint}

@@ -7,6 +7,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"syscall"
 	"testing"
@@ -51,7 +52,12 @@ func TestRightProcessesPass(t *testing.T) {
 	right := ofKind("right")
 	delete(right, "slow-poll") // it takes minutes, and passes in virtual time
 	atOnce(t, right, func(t *testing.T, name string, _ clients.Client) {
-		newShell(t).run(0, "client", "--overlap", fixture(name))
+		// All of them get the whole suite in virtual time. As processes, most get the part that a process can change.
+		tags := "@smoke or @crash or @deploys"
+		if slices.Contains([]string{"reference", "cron", "soap", "pipelined"}, name) {
+			tags = ""
+		}
+		newShell(t).run(0, "client", "--overlap", "--tags", tags, fixture(name))
 	})
 }
 
@@ -71,7 +77,7 @@ func TestABrokenContractIsNotAVerdict(t *testing.T) {
 		"will not start":                           {"--", "./absent"},
 		"never called":                             {"--", "sh", "-c", "echo no such module >&2; exit 1"},
 		"| no such module":                         {"--", "sh", "-c", "echo no such module >&2; exit 1"},
-		"must POST to":                             {"--start-timeout", "200ms", "--", "sleep", "30"},
+		"must send GetEvents to":                   {"--start-timeout", "200ms", "--", "sleep", "30"},
 		"events.jsonl does not exist":              {"--", "sh", "-c", `ENS_STATE_DIR="$ENS_STATE_DIR/elsewhere" exec ` + reference},
 		"from before ENS_START_DATE":               {"--", "sh", "-c", "ENS_START_DATE=2001-01-01T00:00:00Z exec " + reference},
 		"ignored ENS_START_DATE":                   {"--", "sh", "-c", "ENS_START_DATE=2101-01-01T00:00:00Z exec " + reference},
@@ -80,7 +86,7 @@ func TestABrokenContractIsNotAVerdict(t *testing.T) {
 		"--reset-cmd failed":                       {"--reset-cmd", "exit 3", fixture("reference")},
 		"is no event. The format is":               {"--delivered-cmd", `sed 's/^/x /' "$ENS_STATE_DIR/events.jsonl"`, fixture("reference")},
 		"--delivered-key OrderId is not":           {"--delivered-key", "OrderId", "--name", "Orders of several", fixture("reference")},
-		"a cookie from an earlier run":             {"--jobs", 1, "--", "sh", "-c", `ln -s "$PWD/events.jsonl" "$ENS_STATE_DIR"; ENS_STATE_DIR=. exec ` + reference},
+		"a cookie from an earlier run":             {"--name", "An outage", "--", "sh", "-c", `ln -s "$PWD/events.jsonl" "$ENS_STATE_DIR"; ENS_STATE_DIR=. exec ` + reference},
 		"no scenario is selected":                  {"--tags", "@none", fixture("reference")},
 		"name the client":                          {},
 		`unknown flag "jbos"; did you mean "jobs"`: {"--jbos", 1},

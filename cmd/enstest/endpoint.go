@@ -13,10 +13,10 @@ import (
 )
 
 type endpointFlags struct {
-	suite                 suiteFlags
-	remote                remoteFlags
-	otherToken, namespace string
-	jobs                  int
+	suite                          suiteFlags
+	remote                         remoteFlags
+	otherToken, binding, namespace string
+	jobs                           int
 }
 
 func endpointCommand() *cobra.Command {
@@ -28,6 +28,7 @@ func endpointCommand() *cobra.Command {
 	}
 	flags := command.Flags()
 	addConfigFlag(flags)
+	addBindingFlag(flags, &f.binding)
 	f.remote.add(flags)
 	flags.StringVar(&f.otherToken, "other-token", "", "a second account's token, to try a foreign cookie with")
 	addDuration(flags, &f.remote.endpoint.MaxWait, "max-wait", probe.DefaultMaxWait, "skip a scenario that would wait longer")
@@ -44,7 +45,7 @@ func (f *endpointFlags) run(command *cobra.Command, args []string) error {
 		return err
 	} else if len(args) == 0 {
 		return errors.New("name the endpoint, as in: enstest endpoint http://127.0.0.1:8080/ens")
-	} else if err := cmp.Or(checkJobs(f.jobs), f.remote.connect(args[0], f.namespace)); err != nil {
+	} else if err := cmp.Or(checkJobs(f.jobs), f.remote.connect(args[0], f.binding, f.namespace)); err != nil {
 		return err
 	}
 	other := *f.remote.client

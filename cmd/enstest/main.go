@@ -68,7 +68,7 @@ Exit status: 0 conforms, 1 does not conform, 2 could not judge.`,
 		Run: func(command *cobra.Command, _ []string) { steps.List(command.OutOrStdout()) },
 	}
 	root.AddCommand(demoCommand(), serveCommand(), clientCommand(), endpointCommand(), exploreCommand(), judgeCommand(),
-		listSteps, fixtureCommand(), healthCommand())
+		bindingCommand(), listSteps, fixtureCommand(), healthCommand())
 	root.SetFlagErrorFunc(func(command *cobra.Command, err error) error {
 		if unknown, ok := errors.AsType[*pflag.NotExistError](err); ok {
 			return input.Unknown("flag", unknown.GetSpecifiedName(), flagNames(command))

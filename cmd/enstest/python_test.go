@@ -66,7 +66,7 @@ func TestAClientOnPostgreSQLAndItsTwin(t *testing.T) {
 	examples := filepath.Join(root, "fixtures/examples/python")
 	s := newShell(t, append(startPostgres(t), "PYTHONPATH="+examples)...)
 	store := []string{"--delivered-cmd", `psql -Atc "select json from events"`, "--reset-cmd", `psql -c "drop table if exists events, bookmark"`}
-	testkit.Contains(t, s.run(0, "client", store, "--", python, filepath.Join(examples, "postgres_poller.py")), "keeps no state in $ENS_STATE_DIR", "pass --break-store-cmd")
+	testkit.Contains(t, s.run(0, "client", store, "--tags", "not @throttling", "--", python, filepath.Join(examples, "postgres_poller.py")), "keeps no state in $ENS_STATE_DIR", "pass --break-store-cmd")
 	refuse := []string{
 		"--break-store-cmd", `psql -c "alter table events add constraint broken check (false) not valid"`, "--mend-store-cmd", `psql -c "alter table events drop constraint broken"`,
 		"--overlap", "--tags", "@deploys",

@@ -8,7 +8,6 @@ import (
 	"fmt"
 	"net/http"
 	"net/url"
-	"slices"
 	"strings"
 
 	"github.com/spf13/pflag"
@@ -24,7 +23,7 @@ import (
 
 // remoteFlags say how to reach a real endpoint.
 type remoteFlags struct {
-	token, binding, caFile, controlURL, controlToken, emitCmd string
+	token, caFile, controlURL, controlToken, emitCmd string
 
 	endpoint probe.Endpoint
 	client   *ens.Client
@@ -33,7 +32,6 @@ type remoteFlags struct {
 
 func (f *remoteFlags) add(flags *pflag.FlagSet) {
 	flags.StringVar(&f.token, "token", "", "the endpoint's token; prefer ENSTEST_TOKEN, which other users cannot see")
-	flags.StringVar(&f.binding, "binding", "json", "how to call the endpoint: json or soap")
 	flags.StringVar(&f.caFile, "ca-cert", "", "PEM `file` of authorities to trust besides the system's")
 	flags.StringVar(&f.controlURL, "control", "", "`URL` of the endpoint if it is an enstest mock, to make events happen")
 	flags.StringVar(&f.controlToken, "control-token", "", "that mock's control token")
@@ -41,14 +39,16 @@ func (f *remoteFlags) add(flags *pflag.FlagSet) {
 	markPaths(flags, "ca-cert")
 }
 
-func (f *remoteFlags) connect(address, namespace string) error {
+func (f *remoteFlags) connect(address, format, namespace string) error {
 	if parsed, err := url.Parse(address); err != nil || parsed.Host == "" || parsed.Scheme != "http" && parsed.Scheme != "https" {
 		return errors.New("the endpoint must be a URL such as http://127.0.0.1:8080/ens")
-	} else if bindings := []string{"json", "soap"}; !slices.Contains(bindings, strings.ToLower(f.binding)) {
-		return input.Unknown("binding", f.binding, bindings)
+	}
+	file, err := loadBinding(format)
+	if err != nil {
+		return err
 	}
 	web, err := f.httpClient()
-	f.client = &ens.Client{Endpoint: address, Token: strings.TrimSpace(f.token), HTTPClient: web, SOAP: strings.EqualFold(f.binding, "soap"), Namespace: namespace}
+	f.client = &ens.Client{Endpoint: address, Token: strings.TrimSpace(f.token), HTTPClient: web, SOAP: strings.EqualFold(format, "soap"), Namespace: namespace, Binding: file}
 	if f.endpoint.Service = f.client; err == nil && f.controlURL != "" {
 		f.control, err = mockserver.Dial(f.controlURL, f.controlToken, web)
 		f.endpoint.Emit = f.control.Emit

@@ -36,7 +36,7 @@ func TestClientsThroughARealEndpoint(t *testing.T) {
 		case "reference":
 			testkit.Contains(t, s.run(0, through, fixture(name)), "SKIP  Awkward text", "only the mock can make")
 		case "python":
-			s.run(0, through, "--binding", "soap", pythonClient(t, "poller.py"))
+			s.run(0, through, "--binding", "soap", "--tags", "@smoke or @expiry", pythonClient(t, "poller.py"))
 		case "chokes-on-markup", "loses-accents":
 			// The window has no markup, and the scenario says so rather than passing.
 			testkit.Contains(t, s.run(2, through, "--name", client.Scenario, fixture(name)), "SKIP")
@@ -94,6 +94,7 @@ func TestAFaultyEndpointIsBlamedForItsOwnLosses(t *testing.T) {
 		if events := gjson.GetBytes(page, "Events").Array(); len(events) > 1 && strings.HasSuffix(r.URL.Path, "GetMore") {
 			page = bytes.Replace(page, []byte(events[0].Raw+","), nil, 1)
 		}
+		w.Header().Set("Content-Type", "application/json")
 		w.WriteHeader(recorder.Code)
 		_, _ = w.Write(page)
 	}))

@@ -21,6 +21,7 @@ import (
 	"github.com/enstest/enstest/internal/account"
 	"github.com/enstest/enstest/internal/feed"
 	"github.com/enstest/enstest/internal/input"
+	"github.com/enstest/enstest/internal/protocol"
 	"github.com/enstest/enstest/mockserver"
 )
 
@@ -33,8 +34,8 @@ const (
 
 type serveFlags struct {
 	mockserver.Config
-	address, start, eventsFile, certFile, keyFile string
-	quiet                                         bool
+	address, start, binding, eventsFile, certFile, keyFile string
+	quiet                                                  bool
 }
 
 func serveCommand() *cobra.Command {
@@ -74,6 +75,7 @@ func serveCommand() *cobra.Command {
 	flags.StringVar(&f.ControlToken, "control-token", "", "token that control requires (default: only localhost has control)")
 	flags.StringVar(&f.certFile, "tls-cert", "", "PEM `file` of the certificate to serve HTTPS with")
 	flags.StringVar(&f.keyFile, "tls-key", "", "PEM `file` of its key")
+	addBindingFlag(flags, &f.binding)
 	addNamespaceFlag(flags, &f.Namespace)
 	flags.BoolVar(&f.quiet, "quiet", false, "log no calls")
 	markPaths(flags, "events", "tls-cert", "tls-key")
@@ -114,20 +116,13 @@ func (f *serveFlags) load(flags *pflag.FlagSet) (secure *tls.Config, err error) 
 			return nil, fmt.Errorf("start: %w", err)
 		}
 	}
-	if f.eventsFile != "" {
-		content, err := input.ReadFile(f.eventsFile, maxEventsFileBytes)
-		if err != nil {
-			return nil, err
-		}
-		if f.Events, err = feed.Parse(content); err != nil {
-			return nil, fmt.Errorf("%s: %w", f.eventsFile, err)
-		}
-		if len(f.Events) == 0 {
-			return nil, fmt.Errorf("%s has no events", f.eventsFile)
-		}
-		if !flags.Changed("backlog") {
-			f.Backlog = 0
-		}
+	var badEvents error
+	f.Events, badEvents = readEvents(f.eventsFile)
+	if f.Binding, err = loadBinding(f.binding); err != nil || badEvents != nil {
+		return nil, cmp.Or(err, badEvents)
+	}
+	if f.eventsFile != "" && !flags.Changed("backlog") {
+		f.Backlog = 0
 	}
 	if f.certFile == "" && f.keyFile == "" {
 		return nil, nil
@@ -137,6 +132,24 @@ func (f *serveFlags) load(flags *pflag.FlagSet) (secure *tls.Config, err error) 
 		return nil, fmt.Errorf("tls-cert and tls-key must name a PEM certificate and its key: %w", err)
 	}
 	return &tls.Config{Certificates: []tls.Certificate{certificate}}, nil
+}
+
+// readEvents returns none for no file.
+func readEvents(path string) ([]protocol.Event, error) {
+	if path == "" {
+		return nil, nil
+	}
+	content, err := input.ReadFile(path, maxEventsFileBytes)
+	if err != nil {
+		return nil, err
+	}
+	events, err := feed.Parse(content)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", path, err)
+	} else if len(events) == 0 {
+		return nil, fmt.Errorf("%s has no events", path)
+	}
+	return events, nil
 }
 
 func healthCommand() *cobra.Command {

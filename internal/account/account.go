@@ -18,6 +18,8 @@ type Account struct {
 	// Name tells the account's cookies from those of others. Origin stands for all that its feed follows from, so that a
 	// later run on the same feed can honour them (A6).
 	Name, Origin string
+	// Wire limits waits to those that the client can be told.
+	Wire protocol.Wire
 	// Relay, if set, fetches a type's events before a position from a real endpoint before they are served.
 	// BackOffTime is raised to the wait that it returns.
 	Relay func(kind int, upTo int64) (time.Duration, error)

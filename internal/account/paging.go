@@ -115,6 +115,10 @@ func (a *Account) page(t ticket, perPage *int, end int64, trim Trim) (none proto
 	if a.Share != nil {
 		backOff = max(backOff, min(a.Share.charge(), ttl/2).Truncate(time.Millisecond))
 	}
+	if stated := a.Wire.Stated("BackOffTime", backOff); stated > backOff { // the cookie stays usable for as long
+		ttl += stated - backOff
+	}
+	backOff, ttl = a.Wire.Stated("BackOffTime", backOff), a.Wire.Stated("TimeToLive", ttl)
 	now := a.Clock.Now()
 	t.position, t.usable, t.expires = page.From+int64(len(page.Events)), now.Add(backOff).UnixNano(), now.Add(ttl).UnixNano()
 	t.run, t.owner, t.place = a.run, checksum(a.Name), a.place(kind, t.position)

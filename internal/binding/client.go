@@ -23,6 +23,7 @@ type Client struct {
 	HTTPClient      *http.Client
 	SOAP            bool
 	Namespace       string
+	Binding         *File
 }
 
 // NewHTTPClient returns a client that follows no redirect, which could carry a token somewhere else.
@@ -30,10 +31,11 @@ func NewHTTPClient(transport http.RoundTripper) *http.Client {
 	return &http.Client{Transport: transport, CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }}
 }
 
-// Call sends an operation's parameters, and returns the reply or the fault.
-func (c Client) Call(ctx context.Context, operation string, parameters any) (protocol.Reply, error) {
+// Call returns the reply or the fault.
+func (c Client) Call(ctx context.Context, call protocol.Call) (protocol.Reply, error) {
 	var none, reply protocol.Reply
-	request, err := c.newRequest(ctx, operation, parameters)
+	operation := call.Operation
+	request, err := c.NewRequest(ctx, call)
 	if err != nil {
 		return none, err
 	}
@@ -51,6 +53,9 @@ func (c Client) Call(ctx context.Context, operation string, parameters any) (pro
 	body := buffer.Bytes()
 	if len(body) > maxReplyBytes {
 		return none, fmt.Errorf("%w: larger than %d MiB", protocol.ErrMalformed, maxReplyBytes>>20)
+	}
+	if c.Binding != nil {
+		return c.Binding.decode(operation, response, body)
 	}
 	if c.SOAP {
 		var message soap.Message
@@ -72,14 +77,22 @@ func (c Client) Call(ctx context.Context, operation string, parameters any) (pro
 	return reply, nil
 }
 
-func (c Client) newRequest(ctx context.Context, operation string, parameters any) (*http.Request, error) {
-	body, err := json.Marshal(parameters)
-	if err != nil {
-		return nil, err
-	}
+// NewRequest encodes a call.
+func (c Client) NewRequest(ctx context.Context, call protocol.Call) (*http.Request, error) {
 	target, err := url.Parse(c.Endpoint)
 	if err != nil || target.Host == "" {
 		return nil, &protocol.Error{Code: protocol.InvalidParameter, Message: "the endpoint must be a URL such as http://127.0.0.1:8080/ens"}
+	}
+	if c.Binding != nil {
+		return c.Binding.newRequest(ctx, target, c.Token, call)
+	}
+	operation := call.Operation
+	body, err := json.Marshal(map[string]any{
+		protocol.GetEvents: call.GetEventsRequest, protocol.GetMore: protocol.GetMoreRequest{PagingCookie: call.PagingCookie, EventsPerPage: call.EventsPerPage},
+		protocol.IsEventTypeSupported: map[string]string{"EventType": call.EventType}, protocol.GetSupportedEventTypes: map[string]string{"MatchString": call.MatchString},
+	}[operation])
+	if err != nil {
+		return nil, err
 	}
 	header := http.Header{"Content-Type": {"application/json"}}
 	if c.SOAP {

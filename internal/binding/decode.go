@@ -62,7 +62,7 @@ func decodePage(body []byte) (protocol.Page, error) {
 		PagingCookie:       protocol.Cookie{Value: strings.Clone(value.Str), TimeToLive: milliseconds(ttl.Num), BackOffTime: milliseconds(backOff.Num)},
 	}
 	for _, item := range events.Array() {
-		event, err := decodeEvent(item)
+		event, err := decodeEvent(item, nil)
 		if err != nil {
 			return protocol.Page{}, err
 		}
@@ -71,15 +71,20 @@ func decodePage(body []byte) (protocol.Page, error) {
 	return page, nil
 }
 
-func decodeEvent(item gjson.Result) (protocol.Event, error) {
-	// The clones keep a remembered id from pinning its whole page in memory.
-	event := protocol.Event{ID: strings.Clone(item.Get("EventId").Str), Type: strings.Clone(item.Get("EventType").Str), JSON: []byte(item.Raw)}
-	if event.ID == "" || event.Type == "" {
-		return protocol.Event{}, errors.New("an event lacks a string for EventId or EventType")
+func decodeEvent(item gjson.Result, shape protocol.Shape) (event protocol.Event, err error) {
+	if shape != nil {
+		event, err = shape.Identify([]byte(item.Raw))
+		event.Type = cmp.Or(event.Type, protocol.OrderEvents)
+	} else { // the clones keep a remembered id from pinning its whole page in memory
+		event = protocol.Event{ID: strings.Clone(item.Get("EventId").Str), Type: strings.Clone(item.Get("EventType").Str), JSON: []byte(item.Raw)}
+		if event.Date, err = time.Parse(time.RFC3339, strings.ToUpper(item.Get("EventDate").Str)); err != nil {
+			err = errors.New("an EventDate is not an RFC 3339 date")
+		}
 	}
-	var err error
-	if event.Date, err = time.Parse(time.RFC3339, strings.ToUpper(item.Get("EventDate").Str)); err != nil {
-		return protocol.Event{}, errors.New("an EventDate is not an RFC 3339 date")
+	if event.ID == "" || event.Type == "" || err == nil && event.Date.IsZero() {
+		return event, errors.New("an event lacks its EventId, EventType or EventDate")
+	} else if err != nil {
+		return event, err
 	}
 	if strings.ContainsAny(item.Raw, "\r\n") {
 		var line bytes.Buffer

@@ -19,8 +19,8 @@ var (
 	wsdl = sync.OnceValue(func() *template.Template { return template.Must(template.New("wsdl").Parse(wsdlSource)) })
 )
 
-// ServeDocument answers a request for the WSDL or the OpenAPI document, and reports whether it was one.
-func ServeDocument(w http.ResponseWriter, r *http.Request, namespace string) bool {
+// ServeDocument answers a request for the WSDL or the OpenAPI document.
+func (b builtin) ServeDocument(w http.ResponseWriter, r *http.Request) bool {
 	switch {
 	case r.Method != http.MethodGet && r.Method != http.MethodHead:
 		return false
@@ -33,7 +33,7 @@ func ServeDocument(w http.ResponseWriter, r *http.Request, namespace string) boo
 			scheme = "https://"
 		}
 		w.Header().Set("Content-Type", soap.ContentType)
-		_ = wsdl().Execute(w, map[string]any{"Namespace": namespace, "Address": scheme + r.Host + Path, "Operations": operations})
+		_ = wsdl().Execute(w, map[string]any{"Namespace": b.namespace, "Address": scheme + r.Host + Path, "Operations": operations})
 	default:
 		return false
 	}

@@ -3,12 +3,11 @@ package binding
 import (
 	"bytes"
 	"encoding/json"
+	"fmt"
 	"net/http"
 	"slices"
 	"strconv"
-	"sync"
 	"time"
-	"unicode/utf8"
 
 	"github.com/tidwall/gjson"
 
@@ -16,24 +15,14 @@ import (
 	"github.com/enstest/enstest/internal/protocol"
 )
 
-// Response is an encoded answer to a Request. Send it once.
-type Response struct {
-	body   []byte
-	status int
-	soap   bool
-	fault  protocol.Error
-}
-
-var replies = sync.Pool{New: func() any { return new(Response) }}
-
 func (r *Request) newResponse() *Response {
-	reply := replies.Get().(*Response)
-	*reply = Response{body: reply.body[:0], status: http.StatusOK, soap: r.Namespace != ""}
-	return reply
+	if r.namespace != "" {
+		return newResponse(http.StatusOK, soapType)
+	}
+	return newResponse(http.StatusOK, jsonType)
 }
 
-// Answer encodes a reply. With extra, every level of a page gains unknown fields.
-func (r *Request) Answer(answer *protocol.Reply, extra bool) *Response {
+func (builtin) answer(r *Request, answer *protocol.Reply, extra bool) *Response {
 	switch r.Operation {
 	case protocol.IsEventTypeSupported:
 		return r.value(map[string]any{"Supported": answer.Supported})
@@ -46,17 +35,16 @@ func (r *Request) Answer(answer *protocol.Reply, extra bool) *Response {
 func (r *Request) value(value any) *Response {
 	object, _ := json.Marshal(value) // it is plain data
 	reply := r.newResponse()
-	if reply.soap {
+	if r.namespace != "" {
 		name := r.Operation + "Response"
-		reply.body = soap.AppendClose(soap.AppendFields(soap.AppendOpen(reply.body, r.Namespace, name), object), name)
+		reply.body = soap.AppendClose(soap.AppendFields(soap.AppendOpen(reply.body, r.namespace, name), object), name)
 	} else {
 		reply.body = append(append(reply.body, object...), '\n')
 	}
 	return reply
 }
 
-// Fault answers with a fault.
-func (r *Request) Fault(fault protocol.Error) *Response {
+func (builtin) fault(r *Request, fault protocol.Error) *Response {
 	reply := r.newResponse()
 	reply.status, reply.fault = fault.Code.HTTPStatus(), fault
 	detail := gjson.AppendJSONString([]byte(`{"Code":"`+fault.Code+`","Message":`), fault.Message)
@@ -64,13 +52,17 @@ func (r *Request) Fault(fault protocol.Error) *Response {
 		detail = strconv.AppendInt(append(detail, `,"RetryAfter":`...), roundUp(fault.RetryAfter, time.Millisecond), 10)
 	}
 	detail = append(detail, '}')
-	if reply.soap {
-		byClient := reply.status < http.StatusInternalServerError && fault.Code != protocol.Throttled
-		reply.status, reply.body = faultStatus(fault.Code, true), soap.AppendFault(reply.body, r.Namespace, byClient, fault.Error(), detail)
+	if r.namespace != "" {
+		inNamespace := fmt.Appendf(nil, `{"Error":{"@xmlns":%s,%s}`, gjson.AppendJSONString(nil, r.namespace), detail[1:])
+		reply.status, reply.body = faultStatus(fault.Code, true), soap.AppendFault(reply.body, byClient(fault.Code), fault.Error(), inNamespace)
 	} else {
 		reply.body = append(append(append(reply.body, `{"Error":`...), detail...), "}\n"...)
 	}
 	return reply
+}
+
+func byClient(code protocol.Code) bool {
+	return code.HTTPStatus() < http.StatusInternalServerError && code != protocol.Throttled
 }
 
 // faultStatus is 500 for every SOAP Fault but a challenge, which HTTP stacks answer only when it is a 401.
@@ -89,35 +81,43 @@ const unknownFields = `,"FutureFlag":true,"FutureDetail":{"Codes":[7,11],"Note":
 // page copies the events as they are.
 func (r *Request) page(page protocol.Page, extra bool) *Response {
 	reply := r.newResponse()
-	body, name, unknown := reply.body, "", ""
+	unknown := ""
 	if extra {
 		unknown = unknownFields
 	}
-	if reply.soap {
-		name = r.Operation + "Response"
-		body = soap.AppendOpen(body, r.Namespace, name)
-	} else {
-		body = append(body, `{"Events":[`...)
+	if r.namespace == "" {
+		body := append(appendEvents(append(reply.body, `{"Events":`...), page.Events, extra), ',')
+		reply.body = append(appendPageEnd(body, page, unknown), '\n')
+		return reply
 	}
-	for i, event := range page.Events {
+	name := r.Operation + "Response"
+	body := appendEventsXML(soap.AppendOpen(reply.body, r.namespace, name), "Events", page.Events, extra)
+	reply.body = soap.AppendClose(soap.AppendFields(body, appendPageEnd([]byte("{"), page, unknown)), name)
+	return reply
+}
+
+func appendEvents(dst []byte, events []protocol.Event, extra bool) []byte {
+	dst = append(dst, '[')
+	for i, event := range events {
+		if i > 0 {
+			dst = append(dst, ',')
+		}
 		if extra {
 			event.JSON = withUnknownFields(event.JSON)
 		}
-		switch {
-		case reply.soap:
-			body = append(body, eventXML(event)...)
-		case i > 0:
-			body = append(append(body, ','), event.JSON...)
-		default:
-			body = append(body, event.JSON...)
+		dst = append(dst, event.JSON...)
+	}
+	return append(dst, ']')
+}
+
+func appendEventsXML(dst []byte, name string, events []protocol.Event, extra bool) []byte {
+	for _, event := range events {
+		if extra {
+			event.JSON = withUnknownFields(event.JSON)
 		}
+		dst = append(dst, eventXML(name, event)...)
 	}
-	if reply.soap {
-		reply.body = soap.AppendClose(soap.AppendFields(body, appendPageEnd([]byte("{"), page, unknown)), name)
-	} else {
-		reply.body = append(appendPageEnd(append(body, "],"...), page, unknown), '\n')
-	}
-	return reply
+	return dst
 }
 
 func appendPageEnd(body []byte, page protocol.Page, unknown string) []byte {
@@ -134,62 +134,4 @@ func withUnknownFields(event []byte) []byte {
 		open = slices.Concat(inPayload, []byte(unknownFields+"}"))
 	}
 	return slices.Concat(open, []byte(unknownFields+"}"))
-}
-
-// Shared header values spare an allocation on every reply.
-var jsonType, soapType = []string{"application/json"}, []string{soap.ContentType}
-
-// Send writes the reply. Write errors are dropped here: a client that has gone needs no answer.
-func (r *Response) Send(w http.ResponseWriter) {
-	defer replies.Put(r)
-	const buffered = 2048 // net/http states the length of a body up to this size by itself, and more cheaply
-	r.writeHeader(w, len(r.body) <= buffered)
-	_, _ = w.Write(r.body)
-}
-
-// SendHalf writes half the reply, and leaves the caller to drop the connection.
-func (r *Response) SendHalf(w http.ResponseWriter) {
-	r.writeHeader(w, false)
-	flush(w, r.body[:len(r.body)/2])
-}
-
-// SendInPieces pauses in mid-reply and inside the first few characters that take several bytes, as a network may.
-func (r *Response) SendInPieces(w http.ResponseWriter) {
-	const pieces, gap = 4, 4 * time.Millisecond
-	r.writeHeader(w, false)
-	rest := r.body
-	for range pieces {
-		cut := bytes.IndexFunc(rest, func(r rune) bool { return r >= utf8.RuneSelf && r != utf8.RuneError }) + 1
-		if cut == 0 {
-			cut = len(rest) / 2
-		}
-		flush(w, rest[:cut])
-		rest = rest[cut:]
-		time.Sleep(gap)
-	}
-	flush(w, rest)
-}
-
-func flush(w http.ResponseWriter, piece []byte) {
-	_, _ = w.Write(piece)
-	_ = http.NewResponseController(w).Flush()
-}
-
-func (r *Response) writeHeader(w http.ResponseWriter, small bool) {
-	header := w.Header()
-	header["Content-Type"] = jsonType
-	if r.soap {
-		header["Content-Type"] = soapType
-	}
-	if !small {
-		LimitWriting(w)
-		header["Content-Length"] = []string{strconv.Itoa(len(r.body))}
-	}
-	switch r.fault.Code {
-	case protocol.Throttled, protocol.BackOffNotElapsed:
-		header.Set("Retry-After", strconv.FormatInt(roundUp(r.fault.RetryAfter, time.Second), 10))
-	case protocol.AccessDenied:
-		header["Www-Authenticate"] = []string{`Basic realm="ens"`, `Bearer realm="ens"`}
-	}
-	w.WriteHeader(r.status)
 }

@@ -1,4 +1,3 @@
-// Package binding is the JSON and SOAP wire formats, in both directions. It checks types and leaves every rule to its caller.
 package binding
 
 import (
@@ -23,27 +22,21 @@ import (
 	"github.com/enstest/enstest/internal/words"
 )
 
-// Path is where the endpoint lives on a server.
-const Path = "/ens"
-
 const (
 	maxRequestBytes = 64 << 10
 	maxRequestDepth = 64
+	beyondAnyFeed   = 1 << 53 // QuantityLimit has no maximum (D5)
 )
 
 var operations = []string{protocol.GetMore, protocol.GetEvents, protocol.IsEventTypeSupported, protocol.GetSupportedEventTypes}
 
 var requestBuffers = sync.Pool{New: func() any { return new(bytes.Buffer) }}
 
-// Request is a call as it came.
-type Request struct {
-	protocol.Call
-	// Namespace is set for SOAP.
-	Namespace string
-	// Foreign is set when the operation, the body or one of its fields is none that the binding has.
-	Foreign bool
-	fields  string // the body, as JSON
-}
+// builtin is both the JSON and the SOAP binding.
+type builtin struct{ namespace string }
+
+func (builtin) Wire() protocol.Wire   { return protocol.Wire{} }
+func (builtin) Shape() protocol.Shape { return nil }
 
 // Token returns the credentials of A10.
 func Token(r *http.Request) string {
@@ -58,41 +51,49 @@ func invalid(format string, args ...any) error {
 	return &protocol.Error{Code: protocol.InvalidParameter, Message: fmt.Sprintf(format, args...)}
 }
 
-// Read decodes a call. An error that is no [*protocol.Error] means that the request did not arrive whole.
-func Read(r *http.Request, namespace string) (Request, error) {
-	request := Request{Call: protocol.Call{Operation: protocol.NoOperation}, Foreign: true}
+func (b builtin) Read(r *http.Request) Request {
+	request := Request{Call: protocol.Call{Operation: protocol.NoOperation}, Token: Token(r), Foreign: true, format: b}
+	request.Err = b.read(r, &request)
+	return request
+}
+
+func (b builtin) read(r *http.Request, request *Request) error {
 	buffer := requestBuffers.Get().(*bytes.Buffer)
 	defer requestBuffers.Put(buffer)
 	body, err := readBody(r, buffer)
 	name := strings.Trim(strings.TrimPrefix(r.URL.Path, Path), "/")
 	switch request.fields = string(body); {
 	case err != nil:
-		return request, err
+		return err
 	case r.Method != http.MethodPost:
-		return request, invalid("the method must be POST, to %s/{Operation} for JSON or to %s for SOAP", Path, Path)
+		return invalid("the method must be POST, to %s/{Operation} for JSON or to %s for SOAP", Path, Path)
 	case name == "" && gjson.Parse(request.fields).IsObject():
-		return request, invalid("JSON goes to %s/{Operation}, such as %s/GetEvents", Path, Path)
+		return invalid("JSON goes to %s/{Operation}, such as %s/GetEvents", Path, Path)
 	case name == "":
-		request.Operation, request.Namespace = "a SOAP call", namespace
+		request.Operation, request.namespace = "a SOAP call", b.namespace
 		message, err := soap.Decode(body, r.Header.Get("Content-Type"))
 		if err != nil {
-			return request, invalid("%v", err)
+			return invalid("%v", err)
 		}
-		if name, request.fields = message.Name, string(message.JSON); message.Namespace != namespace {
-			return request, invalid("the operation's element must be in the namespace %s", namespace)
+		if name, request.fields = message.Name, string(message.JSON); message.Namespace != b.namespace {
+			return invalid("the operation's element must be in the namespace %s", b.namespace)
 		}
 	}
 	known := slices.Index(operations, name)
 	if known < 0 {
-		return request, invalid("%v", input.Unknown("operation", longWord.ReplaceAllString(name, "…"), operations))
+		return invalid("%v", input.Unknown("operation", longWord.ReplaceAllString(name, "…"), operations))
 	}
 	request.Operation = operations[known]
-	err = request.parse(request.fields)
-	return request, err
+	return request.parse(request.fields)
 }
 
 // A word this long in a path may be a token.
 var longWord = regexp.MustCompile(`[\w-]{24,}`)
+
+// Mentions reports whether the text is anywhere in the request.
+func (r *Request) Mentions(sent *http.Request, text string) bool {
+	return strings.Contains(fmt.Sprint(sent.URL, sent.Header, r.fields), text)
+}
 
 // Outline shows the request by its names alone, since a value may be a secret.
 func (r *Request) Outline(sent *http.Request) string {
@@ -181,6 +182,5 @@ func asInteger(name string, value gjson.Result) (*int, error) {
 	if value.Type != gjson.Number || value.Num != math.Trunc(value.Num) {
 		return nil, invalid("%s must be a whole number", name)
 	}
-	const beyondAnyFeed = 1 << 53 // QuantityLimit has no maximum (D5)
 	return new(int(max(min(value.Num, beyondAnyFeed), -1))), nil
 }

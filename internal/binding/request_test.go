@@ -23,7 +23,8 @@ func read(t *testing.T, path, contentType, body string) (Request, error) {
 	t.Helper()
 	r := httptest.NewRequestWithContext(t.Context(), http.MethodPost, path, strings.NewReader(body))
 	r.Header.Set("Content-Type", contentType)
-	return Read(r, soap.DefaultNamespace)
+	request := FormatOf(nil, "").Read(r)
+	return request, request.Err
 }
 
 func TestSOAPAsToolkitsWriteIt(t *testing.T) {
@@ -84,7 +85,7 @@ func FuzzRead(f *testing.F) {
 		}
 		fault := protocol.FaultOf(err)
 		testkit.Equal(t, fault.Code, protocol.InvalidParameter)
-		if reply := request.Fault(fault); reply.soap {
+		if reply := request.Fault(fault); request.namespace != "" {
 			testkit.Check(t, xml.Unmarshal(reply.body, new(struct{})))
 		} else if !json.Valid(reply.body) {
 			t.Errorf("answered %s", reply.body)

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"regexp"
 	"slices"
+	"strings"
 	"unicode"
 	"unicode/utf16"
 	"unicode/utf8"
@@ -19,9 +20,10 @@ import (
 // Respell writes the same reply in another way that its format allows. Any other spelling leaves it as it is.
 func (r *Response) Respell(spelling string) {
 	switch {
-	case spelling != protocol.Reordered && spelling != protocol.Spaced:
-	case r.soap:
+	case spelling != protocol.Reordered && spelling != protocol.Spaced || len(r.body) == 0:
+	case strings.Contains(r.contentType[0], "xml"):
 		r.body = soap.Respell(r.body, spelling == protocol.Spaced)
+	case r.contentType[0] != jsonType[0]:
 	case spelling == protocol.Reordered:
 		r.body = appendReversed(nil, gjson.ParseBytes(r.body))
 	default:

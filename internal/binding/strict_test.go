@@ -34,7 +34,7 @@ func TestStatementsOfOneFactMustAgree(t *testing.T) {
 		{"502 Bad\n", "<html>", "no ENS fault"},
 	} {
 		client := Client{Endpoint: "http://localhost", HTTPClient: NewHTTPClient(Strict{Next: canned("HTTP/1.1 " + c.head + "\n" + c.body)})}
-		_, err := client.Call(t.Context(), protocol.GetMore, struct{}{})
+		_, err := client.Call(t.Context(), protocol.Call{Operation: protocol.GetMore})
 		testkit.Contains(t, fmt.Sprint(err, " ", protocol.FaultOf(err).RetryAfter), c.want)
 	}
 }

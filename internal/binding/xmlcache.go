@@ -16,22 +16,24 @@ var (
 	translationSeed = maphash.MakeSeed()
 )
 
-type translation struct{ json, xml []byte }
+type translation struct {
+	name      string
+	json, xml []byte
+}
 
 const maxCachedEvent = 2 << 10
 
-func eventXML(event protocol.Event) []byte {
+func eventXML(name string, event protocol.Event) []byte {
 	hash := maphash.String(translationSeed, event.ID)
 	first, second := &translations[hash%uint64(len(translations))], &translations[hash%uint64(len(translations))^1]
 	for _, slot := range [...]*atomic.Pointer[translation]{first, second} {
-		if cached := slot.Load(); cached != nil && bytes.Equal(cached.json, event.JSON) {
+		if cached := slot.Load(); cached != nil && cached.name == name && bytes.Equal(cached.json, event.JSON) {
 			return cached.xml
 		}
 	}
-	xml := append(make([]byte, 0, 3*len(event.JSON)/2), "<Events>"...)
-	xml = append(soap.AppendFields(xml, event.JSON), "</Events>"...)
+	xml := soap.AppendElement(make([]byte, 0, 3*len(event.JSON)/2), name, event.JSON)
 	if len(event.JSON) <= maxCachedEvent {
-		second.Store(first.Swap(&translation{event.JSON, xml}))
+		second.Store(first.Swap(&translation{name, event.JSON, xml}))
 	}
 	return xml
 }

@@ -21,6 +21,8 @@ const NaturalSpacing = 250 * time.Millisecond
 type Feed struct {
 	// Untidy makes all that is generated from now on untidy.
 	Untidy bool
+	// Style, if set, is how events are written. Set it before adding any.
+	Style *Style
 
 	mu       sync.RWMutex
 	seed     uint64
@@ -60,7 +62,7 @@ func (f *Feed) GenerateOne(kind int, batch protocol.Batch, start time.Time, spac
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	first := f.length(kind, start)
-	r := &run{Batch: batch, key: mix(f.seed, uint64(len(f.segments[kind]))), start: start, spacing: spacing.Seconds(), first: first, dense: true}
+	r := &run{Batch: batch, key: mix(f.seed, uint64(len(f.segments[kind]))), start: start, spacing: spacing.Seconds(), first: first, dense: true, style: f.Style}
 	f.segments[kind] = append(f.segments[kind], segment{first: first, run: r})
 }
 
@@ -88,7 +90,7 @@ func (f *Feed) interruptLive(now time.Time) (resume func()) {
 }
 
 func (f *Feed) appendRun(r run) *run {
-	r.key, r.Untidy = mix(f.seed, f.runs), r.Untidy || f.Untidy
+	r.style, r.key, r.Untidy = f.Style, mix(f.seed, f.runs), r.Untidy || f.Untidy
 	f.runs++
 	for kind := range Types {
 		f.segments[kind] = append(f.segments[kind], segment{first: f.length(kind, r.start), run: &r})

@@ -17,6 +17,7 @@ import (
 // A run is a stretch of generated orders. Each event in it is a pure function of the run and an index.
 type run struct {
 	protocol.Batch // its Count is endless while the run is live
+	style          *Style
 	key            uint64
 	start          time.Time
 	spacing        float64 // seconds from one event to the next
@@ -125,7 +126,8 @@ func (r run) events(kind *Type, from, to int64) []protocol.Event {
 		if r.Offsets {
 			written.Date = event.Date.In(zones[(r.first+n)%int64(len(zones))])
 		}
-		event.JSON = encode(written, kind.payloadName, kind.payload(r.item(order, index), mix(r.key, uint64(index))))
+		written.JSON = encode(written, kind.payloadName, kind.payload(r.item(order, index), mix(r.key, uint64(index))))
+		event.JSON = r.style.write(written, r.first+n)
 		events = append(events, event)
 	}
 	return events

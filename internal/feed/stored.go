@@ -32,8 +32,9 @@ func (f *Feed) Store(events []protocol.Event) ([]protocol.Event, error) {
 	completed := make([]protocol.Event, len(events))
 	ids := make(map[string]bool, len(events))
 	for i, event := range events {
+		event, unreadable := f.Style.Identify(event)
 		kind, err := ParseType(event.Type)
-		if err != nil {
+		if err = cmp.Or(unreadable, err); err != nil {
 			return nil, err
 		}
 		event.Type = Types[kind].EventType
@@ -50,7 +51,7 @@ func (f *Feed) Store(events []protocol.Event) ([]protocol.Event, error) {
 			return nil, fmt.Errorf("event %q is dated before the feed's last one (%s), and dates never decrease; leave EventDate out to use the present",
 				event.ID, latest[kind].Format(time.RFC3339))
 		}
-		event.JSON = withHeader(event)
+		event.JSON = f.Style.stamp(event)
 		ids[event.ID], latest[kind] = true, event.Date
 		byType[kind], completed[i] = append(byType[kind], event), event
 	}

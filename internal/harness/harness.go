@@ -9,9 +9,8 @@ import (
 	"sync"
 	"time"
 
-	"github.com/enstest/enstest/internal/binding/soap"
+	"github.com/enstest/enstest/internal/binding"
 	"github.com/enstest/enstest/internal/feed"
-	"github.com/enstest/enstest/internal/judge/ledger"
 	"github.com/enstest/enstest/internal/launcher"
 	"github.com/enstest/enstest/internal/protocol"
 	"github.com/enstest/enstest/internal/tap"
@@ -31,8 +30,14 @@ type Config struct {
 	// Overlap means that the deployment can run two copies at once.
 	Overlap bool
 	// Key is the field that identifies an event in the store.
-	Key       string
+	Key string
+	// Binding, if set, is the wire format. Otherwise it is JSON, or SOAP in the Namespace.
+	Binding   *binding.File
 	Namespace string
+	// Samples, if any, take the place of generated payloads.
+	Samples []protocol.Event
+	// Token, if set, is the first account's.
+	Token string
 
 	// PollInterval and Timeout are the hints given to the client.
 	PollInterval, Timeout time.Duration
@@ -50,6 +55,9 @@ type Config struct {
 	Turn *sync.Mutex
 	// Workers may be shared with other configurations.
 	Workers *Workers
+
+	format binding.Format
+	style  *feed.Style
 }
 
 // Defaults and limits that the manual states.
@@ -75,16 +83,21 @@ func (c Config) Complete() (Config, error) {
 		}
 	}
 	c.EventTypes, c.Accounts, c.Workers = types, cmp.Or(c.Accounts, 1), cmp.Or(c.Workers, new(Workers))
-	c.Key, c.Namespace = cmp.Or(c.Key, ledger.EventID), cmp.Or(c.Namespace, soap.DefaultNamespace)
+	c.format = binding.FormatOf(c.Binding, c.Namespace)
+	style, err := feed.NewStyle(c.format.Shape(), c.Samples)
 	c.PollInterval, c.Timeout = cmp.Or(c.PollInterval, DefaultPollInterval), cmp.Or(c.Timeout, DefaultTimeout)
 	c.StartTimeout, c.HangLimit = cmp.Or(c.StartTimeout, DefaultLimit), cmp.Or(c.HangLimit, DefaultLimit)
-	switch {
+	switch c.style = style; {
+	case len(c.Samples) > 0 && c.Source != nil:
+		return c, errors.New("a real endpoint supplies the events, so samples cannot be given with it")
+	case !c.format.Wire().Has("EventType") && slices.ContainsFunc(types, func(name string) bool { return name != protocol.OrderEvents }):
+		return c, errors.New("the wire format has no $EventType, so only orders can be named")
 	case c.Accounts < 1 || c.Accounts > maxAccounts:
 		return c, fmt.Errorf("the count of accounts must be from 1 to %d", maxAccounts)
 	case c.Source != nil && !slices.Equal(c.named(), []protocol.Stream{protocol.Orders}):
 		return c, errors.New("a real endpoint supplies the orders of one account, so no other stream can be named with it")
 	}
-	return c, nil
+	return c, err
 }
 
 // streams returns those of every account that have one of the types.

@@ -18,6 +18,8 @@ type Plan struct {
 	Contract bool
 	// SeveralStreams marks one that needs more than one stream to be named.
 	SeveralStreams bool
+	// Aim is what its first Then is about, if anything.
+	Aim protocol.Aim
 	// Older is how many events lie before the start date.
 	Older   int64
 	Backlog []protocol.Batch
@@ -104,22 +106,6 @@ func (p Plan) subjects() (about []protocol.Subject) {
 	}
 	slices.Sort(about)
 	return slices.DeleteFunc(slices.Compact(about), func(subject protocol.Subject) bool { return subject == "" })
-}
-
-// lacking says what the plan needs that the configuration does not have.
-func (p Plan) lacking(c Config) error {
-	is := func(subjects ...protocol.Subject) bool {
-		return slices.ContainsFunc(p.subjects(), func(subject protocol.Subject) bool { return slices.Contains(subjects, subject) })
-	}
-	switch {
-	case p.SeveralStreams && len(c.named()) == 1:
-		return protocol.Lacking("it is for a client with several streams: name them with --event-types or --account-count")
-	case is(protocol.TwoCopies) && !c.Overlap:
-		return protocol.Lacking("it is for a deployment that can run two copies at once: say so with --overlap")
-	case c.Source != nil && is(protocol.Size, protocol.LongHistory, protocol.ChosenDates, protocol.UntidyEvents):
-		return protocol.Lacking("it needs events that only the mock can make: run it without --endpoint")
-	}
-	return nil
 }
 
 // layout lists the events that a real endpoint must have. The first batch lies before the start date.

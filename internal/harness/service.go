@@ -1,19 +1,16 @@
 package harness
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"crypto/rand"
 	"net/http"
-	"net/http/httputil"
 	"slices"
 	"strconv"
 	"sync"
 	"time"
 
 	"github.com/enstest/enstest/internal/account"
-	"github.com/enstest/enstest/internal/binding"
 	"github.com/enstest/enstest/internal/clock"
 	"github.com/enstest/enstest/internal/feed"
 	"github.com/enstest/enstest/internal/launcher"
@@ -47,26 +44,26 @@ type service struct {
 type mistake struct{ error }
 
 func newService(ctx context.Context, c Config, plan Plan, abort func(error)) (*service, error) {
+	plan, err := c.Fit(plan)
+	if err != nil {
+		return nil, err
+	}
 	s := &service{Config: c, plan: plan, clock: clock.New(), abort: abort, all: c.streams(feed.TypeNames()...), offers: map[protocol.Stream]*offer{}}
 	s.began = s.clock.Now().Truncate(time.Second)
 	s.terms = protocol.Terms{
 		AtLeastOnce: c.AtLeastOnce, LookBack: c.LookBack, WaitsOutliveRestarts: c.RestartEvery > 0,
 		Streams: c.named(), StartDate: cmp.Or(plan.From, s.began.Add(-cmp.Or(plan.Span, backlogSpan))).UTC(), Contract: plan.Contract, About: plan.subjects(),
-	}
-	if err := plan.lacking(c); err != nil {
-		return nil, err
+		Names: c.format.Wire().Names,
 	}
 	size := c.sizeOf(plan)
 	if len(size.pages) > 0 {
 		plan.Tuning.MaxPageSize = account.InTurn(append(size.pages, protocol.MaxEventsPerPage)...)
 	}
-	if plan.Tuning.BackOff.IsZero() {
-		plan.Tuning.BackOff = account.Between(DefaultBackOff, DefaultBackOff)
-	}
 	for i := range c.Accounts {
 		name := strconv.Itoa(i + 1)
 		seed := feed.SeedFor(plan.Seed, name)
 		rules := account.New(feed.New(seed, s.clock.Now), s.clock, seed)
+		rules.Wire, rules.Feed.Style = c.format.Wire(), c.style
 		rules.Name, rules.Origin, rules.VirtualTime = name, rand.Text(), c.Bubble != nil
 		if _, err := rules.Tune(plan.Tuning, time.Time{}); err != nil {
 			return nil, mistake{err}
@@ -76,13 +73,13 @@ func newService(ctx context.Context, c Config, plan Plan, abort func(error)) (*s
 			s.offers[protocol.Stream{Account: c.number(i), EventType: eventType}] = &offer{events: rules.Feed, kind: kind, size: size, offsets: plan.Offsets}
 		}
 	}
-	if c.Source != nil {
+	if s.tokens[0] = cmp.Or(c.Token, s.tokens[0]); c.Source != nil {
 		if err := s.connect(ctx); err != nil {
 			return nil, err
 		}
 	}
-	s.killer, s.tap = newKiller(plan, s.terms.Streams), tap.New(s.clock, plan.Seed, s.terms)
-	s.tap.Namespace, s.tap.HangLimit, s.tap.BeforeCall, s.tap.OnEntry = c.Namespace, c.HangLimit, s.beforeCall, s.onEntry
+	s.killer, s.tap = newKiller(plan, s.terms.Streams), tap.New(s.clock, plan.Seed, s.terms, c.format.Wire())
+	s.tap.HangLimit, s.tap.BeforeCall, s.tap.OnEntry = c.HangLimit, s.beforeCall, s.onEntry
 	s.tap.With(func(state *tap.State) {
 		state.Faults.Patience = outagePatience * c.PollInterval
 		for _, f := range plan.Faults {
@@ -119,23 +116,22 @@ func (s *service) connect(ctx context.Context) error {
 func (s *service) env(worker int) launcher.Env {
 	return launcher.Env{
 		Token: s.tokens[0], Tokens: s.tokens, EventType: s.terms.Streams[0].EventType, EventTypes: s.EventTypes,
-		StartDate: s.terms.StartDate, Worker: worker, PollInterval: s.PollInterval, Timeout: s.Timeout, Zone: s.plan.Zone,
+		StartDate: s.terms.StartDate, Worker: worker, PollInterval: s.PollInterval, Timeout: s.Timeout, Zone: s.plan.Zone, Binding: s.Binding,
 	}
 }
 
 func (s *service) ServeHTTP(w http.ResponseWriter, r *http.Request) {
-	if binding.ServeDocument(w, r, s.Namespace) {
+	if s.format.ServeDocument(w, r) {
 		return
 	}
+	request := s.format.Read(r)
 	var caller tap.Caller
-	if i := slices.Index(s.tokens, binding.Token(r)); i >= 0 {
+	if i := slices.Index(s.tokens, request.Token); i >= 0 {
 		caller = tap.Caller{Account: s.accounts[i], Number: s.number(i)}
 	} else {
-		const small = 4 << 10
-		whole, _ := httputil.DumpRequest(r, r.ContentLength >= 0 && r.ContentLength < small) // the tap meets any error again
-		caller.Misplaced = bytes.Contains(whole, []byte(s.tokens[0]))
+		caller.Misplaced = request.Mentions(r, s.tokens[0])
 	}
-	s.tap.Serve(w, r, caller)
+	s.tap.Serve(w, r, &request, caller)
 }
 
 func (s *service) beforeCall(call protocol.Entry, effect tap.Effect) {

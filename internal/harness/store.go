@@ -45,7 +45,7 @@ func (s *supervisor) readStore(ctx context.Context, last bool) {
 	var seen *judge.Judge
 	s.tap.With(func(state *tap.State) { seen = state.Judge.Copy() })
 	reader := ledger.Reader{
-		Streams: s.offered(seen, last), Key: s.Key, Printed: store.Printed, Private: s.Source != nil,
+		Streams: s.offered(seen, last), Key: s.Key, IDField: s.terms.Names["EventId"], Printed: store.Printed, Mixed: store.Mixed, Path: store.Path, Private: s.Source != nil,
 		Dated: s.AtLeastOnce, Began: s.began.Add(-time.Second),
 	}
 	read := reader.Count

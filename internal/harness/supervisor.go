@@ -244,7 +244,7 @@ func (s *supervisor) measure(finished bool) (pace Pace) {
 }
 
 func (s *supervisor) history() protocol.History {
-	h := protocol.History{Terms: s.terms, Facts: protocol.Facts{Store: s.store.ifEmpty, Unbroken: s.mishaps.unbroken}, Entries: s.tap.Entries(), Ledger: s.store.ledger}
+	h := protocol.History{Terms: s.terms, Facts: protocol.Facts{Store: s.store.ifEmpty, Unbroken: s.mishaps.unbroken, Refused: s.session.Refused()}, Entries: s.tap.Entries(), Ledger: s.store.ledger}
 	if h.Terms.Kills = s.killer.wanted; s.store.err != nil {
 		h.Facts.StoreError = s.store.err.Error()
 	}

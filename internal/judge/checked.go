@@ -24,7 +24,9 @@ type Checked struct {
 	Tested map[protocol.Aim]int
 	// Kills are counted by moment, Faults by kind, and the client's own Exits by what came before them.
 	Kills, Faults, Exits map[string]int
-	Stops                int // polite ones, in mid-run
+	// Refused are hosts that the proxy kept the client from.
+	Refused []string
+	Stops   int // polite ones, in mid-run
 
 	// These say how far the scenarios went, and Shrunk that a slow client got less than was planned.
 	LongestWait time.Duration
@@ -60,6 +62,7 @@ func (c *Checked) Add(other Checked) {
 	c.Streams, c.Fields = union(c.Streams, other.Streams), union(c.Fields, other.Fields)
 	c.CallsOnly = slices.DeleteFunc(union(c.CallsOnly, other.CallsOnly), func(name string) bool { return slices.Contains(c.Streams, name) })
 	c.Calls, c.Events, c.Stored = c.Calls+other.Calls, c.Events+other.Events, c.Stored || other.Stored
+	c.Refused = union(c.Refused, other.Refused)
 	c.Stops, c.Shrunk = c.Stops+other.Stops, c.Shrunk || other.Shrunk
 	c.LongestWait, c.LongestRead, c.SharedDate = max(c.LongestWait, other.LongestWait), max(c.LongestRead, other.LongestRead), max(c.SharedDate, other.SharedDate)
 	addCounts(&c.Tested, other.Tested)
@@ -69,15 +72,18 @@ func (c *Checked) Add(other Checked) {
 }
 
 // Lines words it. It is empty if no call was judged.
-func (c Checked) Lines() []string {
+func (c Checked) Lines() (lines []string) {
+	if len(c.Refused) > 0 {
+		lines = []string{"Hosts refused, since --intercept does not name them: " + strings.Join(c.Refused, ", ")}
+	}
 	if c.Calls == 0 {
-		return nil
+		return lines
 	}
 	streams := strings.Join(c.Streams, ", ")
 	if len(c.CallsOnly) > 0 {
 		streams = strings.TrimPrefix(streams+"; calls only of "+strings.Join(c.CallsOnly, ", "), "; ")
 	}
-	lines := []string{fmt.Sprintf("Streams: %s (%s, %s)", streams, words.Count(c.Events, "event"), words.Count(c.Calls, "call"))}
+	lines = append(lines, fmt.Sprintf("Streams: %s (%s, %s)", streams, words.Count(c.Events, "event"), words.Count(c.Calls, "call")))
 	if !c.Stored {
 		return lines
 	}

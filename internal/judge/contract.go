@@ -17,13 +17,13 @@ func (j *Judge) obstacle(h *protocol.History, d *delivery) string {
 	case h.Facts.AskedAt > 0 && len(j.findings) == 0 && slices.ContainsFunc(h.Terms.Streams, func(id protocol.Stream) bool { return !j.stream(id).Opened }):
 		return "no client has read this account's feed"
 	case j.Calls() == 0:
-		return "the client never called the endpoint. It must POST to $ENS_ENDPOINT/GetEvents, within --start-timeout"
+		return "the client never called the endpoint. It must send GetEvents to $ENS_ENDPOINT within --start-timeout. If its URL is fixed, see --intercept and --listen"
 	case j.survived:
 		return "the client went on calling after it was killed or stopped, so it runs beyond enstest's reach. Start it in the foreground, or pass --image for a container"
 	}
 	if h.Terms.Contract && d.lacking > 0 {
 		if i := slices.IndexFunc(h.Entries, func(e protocol.Entry) bool { return e.Foreign != "" }); i >= 0 {
-			return fmt.Sprintf("the client speaks another wire format. It sent: %s. That was refused: %s. enstest speaks json and soap (see --binding, and docs/protocol.md)",
+			return fmt.Sprintf("the client speaks another wire format. It sent: %s. That was refused: %s. Describe its format in a file for --binding (see docs/existing.md)",
 				h.Entries[i].Foreign, h.Entries[i].Text)
 		}
 	}

@@ -88,6 +88,20 @@ func Replay(h *protocol.History) Verdict {
 
 // Decide gives the verdict on the entries observed. Those in the history, which may lack the oldest, only explain it.
 func (j *Judge) Decide(h *protocol.History) Verdict {
+	v := j.decide(h)
+	v.Checked.Refused = h.Facts.Refused
+	return v.renamed(h.Terms.Names)
+}
+
+// renamed puts the findings into a wire format's own words.
+func (v Verdict) renamed(names protocol.Names) Verdict {
+	for i, f := range v.Findings {
+		v.Findings[i].What, v.Findings[i].Cause = names.Rename(f.What), names.Rename(f.Cause)
+	}
+	return v
+}
+
+func (j *Judge) decide(h *protocol.History) Verdict {
 	if verdict := Unjudged(h.Facts); verdict.Status != "" {
 		return verdict
 	}
@@ -147,7 +161,7 @@ func Endpoint(h *protocol.History, broken []Finding) Verdict {
 	for _, e := range h.Entries {
 		v.Checked.Events += int64(e.Count)
 	}
-	return v
+	return v.renamed(h.Terms.Names)
 }
 
 // Together gives the verdict on a search in which no history broke a rule.

@@ -15,12 +15,19 @@ const passBreakCmd = ". For a database, pass --break-store-cmd and --mend-store-
 
 func nothingToMend() error { return nil }
 
-// BreakStore uses the user's commands or, with none, a limit on the size of files.
+// BreakStore uses the user's commands or, with none, the webhook or a limit on the size of files.
 func (s *externalSession) BreakStore(ctx context.Context, process *Process, full bool) (mend func() error, err error) {
 	if s.BreakCmd != "" {
 		// Both are seen through an interrupt, so that the user's database is never left broken.
 		ctx = context.WithoutCancel(ctx)
 		return func() error { return s.shell(ctx, "--mend-store-cmd", s.MendCmd) }, s.shell(ctx, "--break-store-cmd", s.BreakCmd)
+	}
+	if s.DeliveredFrom == Webhook {
+		s.outbox.set(func() { s.outbox.refusing = true })
+		return func() error {
+			s.outbox.set(func() { s.outbox.refusing = false })
+			return nil
+		}, nil
 	}
 	size, found := storeSize(s.env.StateDir)
 	switch {

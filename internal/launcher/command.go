@@ -12,6 +12,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -62,8 +63,26 @@ func environment(variables map[string]string) []string {
 
 func (p commandProgram) Close() error { return nil }
 
-func (p commandProgram) Start(context.Context) (*Process, error) {
-	return spawn(p.args, p.environment, nil, p.stderr)
+func (p commandProgram) Start(_ context.Context, collect func(io.Reader)) (*Process, error) {
+	if collect == nil {
+		return spawn(p.args, p.environment, nil, p.stderr)
+	}
+	printed, stdout, err := os.Pipe()
+	if err != nil {
+		return nil, err
+	}
+	process, err := spawn(p.args, p.environment, stdout, p.stderr)
+	if err := errors.Join(err, stdout.Close()); err != nil {
+		return nil, errors.Join(err, printed.Close())
+	}
+	var collecting sync.WaitGroup
+	collecting.Go(func() { collect(printed) })
+	process.afterwards(func() {
+		_ = printed.SetReadDeadline(time.Now().Add(grace)) // a process beyond reach may still hold the pipe
+		collecting.Wait()
+		_ = printed.Close()
+	})
+	return process, nil
 }
 
 // markVariable is set to a new value for each process, and its descendants inherit that.

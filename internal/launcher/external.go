@@ -5,17 +5,17 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
-	"net"
 	"net/http"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 
-	"github.com/enstest/enstest/internal/binding"
 	"github.com/enstest/enstest/internal/input"
 	"github.com/enstest/enstest/internal/judge/ledger"
+	"github.com/enstest/enstest/internal/launcher/intercept"
 	"github.com/enstest/enstest/internal/words"
 )
 
@@ -24,6 +24,11 @@ type External struct {
 	Runtime Runtime
 	// These are for the shell. They print the store's lines, clear outside state, make it refuse writes, and undo that.
 	DeliveredCmd, ResetCmd, BreakCmd, MendCmd string
+	// DeliveredFrom, if set, is Stdout or Webhook. DeliveredPath leads to the events in each of its objects.
+	DeliveredFrom, DeliveredPath string
+	// Listen, if set, is the endpoint's address, and Intercept stands in for the hosts that the client calls.
+	Listen    string
+	Intercept *intercept.Authority
 }
 
 // Runtime makes a Program of the client.
@@ -33,7 +38,7 @@ type Runtime interface {
 
 // SharesState reports whether scenarios that run at once might use the same outside state.
 func (e External) SharesState() bool {
-	return slices.ContainsFunc([]string{e.DeliveredCmd, e.ResetCmd, e.BreakCmd}, func(command string) bool {
+	return e.Listen != "" || slices.ContainsFunc([]string{e.DeliveredCmd, e.ResetCmd, e.BreakCmd}, func(command string) bool {
 		return command != "" && !strings.Contains(command, "ENS_STATE_DIR") && !strings.Contains(command, "ENS_WORKER")
 	})
 }
@@ -43,6 +48,8 @@ type externalSession struct {
 	env      Env
 	output   Tail
 	cleanups []func() error
+	outbox   outbox
+	proxy    *intercept.Proxy
 	// idle has the programs whose last process is gone.
 	idle chan Program
 }
@@ -60,15 +67,6 @@ func (e External) Open(ctx context.Context, env Env, endpoint http.Handler) (Ses
 }
 
 func (s *externalSession) open(ctx context.Context, endpoint http.Handler) error {
-	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", "127.0.0.1:0")
-	if err != nil {
-		return err
-	}
-	server := binding.NewServer(endpoint)
-	go server.Serve(listener) //nolint:errcheck // it ends when the server is closed
-	s.cleanups = append(s.cleanups, server.Close)
-	s.env.Endpoint = "http://" + listener.Addr().String() + binding.Path
-
 	// Only this user can enter the parent, so the folder inside can be opened up for a container.
 	parent, err := os.MkdirTemp("", "enstest-")
 	if err != nil {
@@ -79,6 +77,9 @@ func (s *externalSession) open(ctx context.Context, endpoint http.Handler) error
 		return err
 	}
 	if err := os.Mkdir(s.env.StateDir, 0o700); err != nil {
+		return err
+	}
+	if err := s.serve(ctx, endpoint, filepath.Join(filepath.Dir(s.env.StateDir), "trust")); err != nil {
 		return err
 	}
 	if s.ResetCmd != "" {
@@ -111,18 +112,15 @@ func (s *externalSession) Start(ctx context.Context) (*Process, error) {
 		s.idle <- program
 	}
 	program := <-s.idle
-	process, err := program.Start(ctx)
-	if err != nil {
-		return nil, err
+	var collect func(io.Reader)
+	if s.DeliveredFrom == Stdout {
+		collect = s.outbox.collect
 	}
-	ended, gone := process.Gone, make(chan error, 1)
-	go func() {
-		err := <-ended
-		s.idle <- program
-		gone <- err
-	}()
-	process.Gone = gone
-	return process, nil
+	process, err := program.Start(ctx, collect)
+	if err == nil {
+		process.afterwards(func() { s.idle <- program })
+	}
+	return process, err
 }
 
 // requireEmpty lets a failing read pass, since the client may not have made its table yet.
@@ -139,6 +137,12 @@ func requireEmpty(ctx context.Context, s Session, remedy string) error {
 }
 
 func (s *externalSession) Stored(ctx context.Context) (store Store, err error) {
+	if s.DeliveredFrom != "" {
+		store = Store{Mixed: true, Path: s.DeliveredPath, IfEmpty: "no event came by " + s.DeliveredFrom +
+			". Flush each as a JSON object with its id, and pass --delivered-path if it is inside an envelope"}
+		store.Lines, err = s.outbox.read()
+		return store, err
+	}
 	if s.DeliveredCmd != "" {
 		store = Store{Printed: true, IfEmpty: "--delivered-cmd printed nothing"}
 		if store.Lines, err = Shell(ctx, s.DeliveredCmd, s.env.Variables()); err != nil {
@@ -159,6 +163,7 @@ func (s *externalSession) Stored(ctx context.Context) (store Store, err error) {
 }
 
 func (s *externalSession) Watch(changed func()) error {
+	s.outbox.set(func() { s.outbox.changed = changed })
 	stop, err := watch(s.env.StateDir, changed)
 	if err == nil {
 		s.cleanups = append(s.cleanups, stop)
@@ -167,6 +172,8 @@ func (s *externalSession) Watch(changed func()) error {
 }
 
 func (s *externalSession) Output() []string { return s.output.Lines() }
+
+func (s *externalSession) Refused() []string { return s.proxy.Refused() }
 
 func (s *externalSession) Close() (err error) {
 	for _, cleanup := range slices.Backward(s.cleanups) {

@@ -106,5 +106,6 @@ func (s *functionSession) Watch(changed func()) error {
 	return nil
 }
 
-func (s *functionSession) Output() []string { return s.output.Lines() }
-func (s *functionSession) Close() error     { return nil }
+func (s *functionSession) Output() []string  { return s.output.Lines() }
+func (s *functionSession) Refused() []string { return nil }
+func (s *functionSession) Close() error      { return nil }

@@ -3,6 +3,8 @@ package launcher
 
 import (
 	"context"
+	"io"
+	"maps"
 	"net/http"
 	"strconv"
 	"strings"
@@ -27,6 +29,9 @@ type Env struct {
 
 	// Zone, if set, is the local time zone that a program is given as TZ.
 	Zone string
+	// More has further variables for a program. TrustDir, if set, is a folder that they name.
+	More     map[string]string
+	TrustDir string
 	// StateDir is for a client that is a program: a folder that survives its restarts.
 	StateDir string
 
@@ -34,6 +39,8 @@ type Env struct {
 	// restarts, and each Commit is atomic. A kill cuts off both.
 	HTTPClient *http.Client
 	Store      ens.Store
+	// Binding is the wire format, if it is a file's.
+	Binding *ens.Binding
 	// StoreFor is for a client that reads several streams. Each has a checkpoint of its own, and Store is the first's.
 	StoreFor func(token, eventType string) ens.Store
 }
@@ -53,6 +60,7 @@ func (e Env) Variables() map[string]string {
 	if e.Zone != "" {
 		variables["TZ"] = e.Zone
 	}
+	maps.Copy(variables, e.More)
 	return variables
 }
 
@@ -76,11 +84,14 @@ type Session interface {
 	Watch(changed func()) error
 	// Output returns the last lines of the client's standard error.
 	Output() []string
+	// Refused lists the hosts that the client was kept from.
+	Refused() []string
 }
 
 // Program can be started again once its last Process is gone.
 type Program interface {
-	Start(ctx context.Context) (*Process, error)
+	// Start gives the process's standard output to collect, if that is set. It has returned by the time the process is gone.
+	Start(ctx context.Context, collect func(io.Reader)) (*Process, error)
 	Close() error
 }
 
@@ -89,6 +100,9 @@ type Store struct {
 	Lines []byte
 	// Printed means that they are the whole output of a command.
 	Printed bool
+	// Mixed means that they are a client's output, with its events perhaps at a Path.
+	Mixed bool
+	Path  string
 	// IfEmpty says where they were looked for.
 	IfEmpty string
 }
@@ -107,6 +121,17 @@ type Process struct {
 
 // grace is the time between Terminate and Kill.
 const grace = 2 * time.Second
+
+// afterwards runs last between the process's end and its being reported gone.
+func (p *Process) afterwards(last func()) {
+	ended, gone := p.Gone, make(chan error, 1)
+	go func() {
+		err := <-ended
+		last()
+		gone <- err
+	}()
+	p.Gone = gone
+}
 
 // Dismiss asks the process to stop, and kills it if it does not. Call the result once it is gone.
 func (p *Process) Dismiss() (done func() bool) {

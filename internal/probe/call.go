@@ -41,6 +41,9 @@ func getMore(cookie string, perPage *int) protocol.Call {
 // call waits out Throttled and retries passing errors. A fault that stays is in the reply. The history numbers the page's
 // events from position.
 func (s *Session) call(as protocol.Service, call protocol.Call, position int) reply {
+	if lacking := s.wire.Unsaid(call); lacking != "" {
+		s.needs(lacking)
+	}
 	var unanswered time.Duration
 	for tries := 1; ; tries++ {
 		r, err := s.send(as, call, position)

@@ -19,15 +19,16 @@ const (
 
 // OpenMidway opens a read that has more pages.
 func (s *Session) OpenMidway() {
+	s.needs("EventsPerPage")
 	s.withEvents(shortRead, func() bool {
-		s.read = s.open(protocol.GetEventsRequest{QuantityLimit: new(shortRead), EventsPerPage: new(2)})
+		s.read = s.open(s.latest(shortRead, 2))
 		return s.read.last().MorePagesAvailable
 	})
 }
 
 // OpenAtEnd opens a read and follows it to the feed's end.
 func (s *Session) OpenAtEnd() {
-	s.read = s.open(protocol.GetEventsRequest{QuantityLimit: new(2), EventsPerPage: largestPage})
+	s.read = s.open(s.latest(2, protocol.MaxEventsPerPage))
 	s.read.drain()
 }
 
@@ -39,6 +40,7 @@ func (s *Session) PollPastEnd() { s.theRead().until(shortRead).next() }
 
 // NextAfter fetches the next page when this share of the cookie's TimeToLive has passed.
 func (s *Session) NextAfter(share float64) {
+	s.needs("TimeToLive")
 	last := s.theRead().last()
 	s.sleepUntil(last.sent.Add(time.Duration(share * float64(last.PagingCookie.TimeToLive))))
 	s.read.next()
@@ -60,6 +62,7 @@ func (s *Session) PollIdle(times int) {
 
 // OutliveTTL polls until the first cookie's TimeToLive has passed.
 func (s *Session) OutliveTTL() {
+	s.needs("TimeToLive")
 	first := s.theRead().last()
 	ttl := first.PagingCookie.TimeToLive
 	if ttl > cmp.Or(s.MaxWait, DefaultMaxWait) {
@@ -101,6 +104,7 @@ func (s *Session) resend(page reply) {
 // SendEarly sends the cookie when this share of its BackOffTime has passed. An answer counts only if it came back before
 // the back-off can have ended.
 func (s *Session) SendEarly(share float64) {
+	s.needs("BackOffTime")
 	last := s.theRead().last()
 	backOff := last.PagingCookie.BackOffTime
 	s.sleepUntil(last.sent.Add(time.Duration(share * float64(backOff))))
@@ -114,6 +118,7 @@ func (s *Session) SendEarly(share float64) {
 		unproven = "early calls kept getting Throttled or an error, never BackOffNotElapsed"
 	}
 	switch age, refused := got.received.Sub(last.sent), got.fault != nil && got.fault.Code == protocol.BackOffNotElapsed; {
+	case refused && !s.wire.Has("RetryAfter"):
 	case refused && got.fault.RetryAfter <= 0:
 		broke("D9", "BackOffNotElapsed came with no RetryAfter above 0")
 	case refused && (got.fault.RetryAfter < backOff-age-timerMargin || got.fault.RetryAfter > backOff+time.Second):
@@ -130,13 +135,14 @@ func (s *Session) SendEarly(share float64) {
 
 // SendLate tries the first so many cookies, each as soon as it is due to expire, since using it must not have lengthened its life.
 func (s *Session) SendLate(most int) {
+	s.needs("TimeToLive")
 	pages := s.theRead().pages[:min(most, len(s.read.pages))]
 	due := func(r reply) time.Time { return r.received.Add(r.PagingCookie.TimeToLive + expiryMargin) }
 	for _, page := range slices.SortedFunc(slices.Values(pages), func(a, b reply) int { return due(a).Compare(due(b)) }) {
 		s.sleepUntil(due(page))
 		if got := s.call(s.own, getMore(page.PagingCookie.Value, nil), len(s.read.events)); got.fault == nil {
 			broke("D10", "a cookie with a TimeToLive of %s was accepted after %s", words.Brief(page.PagingCookie.TimeToLive), words.Brief(got.sent.Sub(page.received)))
-		} else if got.fault.Code != protocol.ExpiredPagingCookie {
+		} else if !s.wire.Alike(got.fault.Code, protocol.ExpiredPagingCookie) {
 			wrongFault("D10", "an expired cookie", got.fault, protocol.ExpiredPagingCookie)
 		}
 	}

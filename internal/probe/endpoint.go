@@ -58,7 +58,10 @@ func (e *Endpoint) holdUntil(moment time.Time) time.Time {
 }
 
 // callers are the ways to call an endpoint. All but own are set only for an [*ens.Client].
-type callers struct{ own, stranger, anonymous, basic protocol.Service }
+type callers struct {
+	own, stranger, anonymous, basic protocol.Service
+	wire                            protocol.Wire
+}
 
 func callersOf(service protocol.Service) callers {
 	given, overHTTP := service.(*ens.Client)
@@ -67,6 +70,9 @@ func callersOf(service protocol.Service) callers {
 	}
 	client, web := *given, cmp.Or(given.HTTPClient, &http.Client{})
 	client.HTTPClient = binding.NewHTTPClient(binding.Strict{Next: cmp.Or(web.Transport, http.DefaultTransport), SOAP: client.SOAP})
+	if client.Binding != nil { // whose file says what agrees with what
+		client.HTTPClient.Transport = web.Transport
+	}
 	client.HTTPClient.Jar, client.HTTPClient.Timeout = web.Jar, web.Timeout
 	as := func(token string, user *url.Userinfo) protocol.Service {
 		other := client
@@ -76,7 +82,7 @@ func callersOf(service protocol.Service) callers {
 		}
 		return &other
 	}
-	c := callers{own: &client, stranger: as(rand.Text(), nil), anonymous: as("", nil), basic: &client}
+	c := callers{own: &client, stranger: as(rand.Text(), nil), anonymous: as("", nil), basic: &client, wire: binding.FormatOf(client.Binding, "").Wire()}
 	if client.Token != "" {
 		c.basic = as("", url.UserPassword("enstest", client.Token))
 	}

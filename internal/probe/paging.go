@@ -24,7 +24,7 @@ func (s *Session) ReadReference(wanted int) {
 }
 
 func (s *Session) readLatest(count int) []protocol.Event {
-	latest := s.open(protocol.GetEventsRequest{QuantityLimit: &count, EventsPerPage: largestPage}).until(count).events
+	latest := s.open(s.latest(count, protocol.MaxEventsPerPage)).until(count).events
 	if len(latest) >= count || len(latest) == 0 {
 		return latest
 	}
@@ -65,7 +65,7 @@ func (s *Session) CheckAfterNewest() {
 // ReadOldest makes the reference a read from the start of the history, which it finds by count.
 func (s *Session) ReadOldest() {
 	s.withEvents(shortRead, func() bool {
-		s.reference = s.open(protocol.GetEventsRequest{QuantityLimit: new(math.MaxInt32), EventsPerPage: largestPage})
+		s.reference = s.open(s.latest(math.MaxInt32, protocol.MaxEventsPerPage))
 		return len(s.reference.until(shortRead).events) > 0
 	})
 }
@@ -92,6 +92,9 @@ func (s *Session) CheckAround(first bool) {
 
 // Reread reads the reference's events again, with these page sizes for GetEvents and GetMore.
 func (s *Session) Reread(first, later *int) {
+	if s.needs("EventsPerPage"); later != nil {
+		s.needs("EventsPerPage in GetMore")
+	}
 	s.known = min(s.known, len(s.theReference().events))
 	s.read = s.open(protocol.GetEventsRequest{StartDate: s.reference.request.StartDate, EventsPerPage: first})
 	s.read.perPage = later
@@ -113,6 +116,7 @@ func (s *Session) DateOf(n int) time.Time {
 
 // ReadTail reads to the end before and after, so that on a growing feed the right start is known to lie in between.
 func (s *Session) ReadTail(request protocol.GetEventsRequest) {
+	s.needs("QuantityLimit", "MorePagesAvailable")
 	s.known = len(s.theReference().drain().events)
 	s.read = s.open(request)
 	s.read.until(min(*request.QuantityLimit, s.known) + 1)
@@ -150,7 +154,9 @@ func (s *Session) ReadWhileGrowing(last, perPage int) {
 	// QuantityLimit only says where a read starts (A3), and this one is no larger than the events there already are.
 	request := protocol.GetEventsRequest{QuantityLimit: new(min(before, last)), EventsPerPage: &perPage}
 	if last > 0 {
-		request.StartDate = s.reference.request.StartDate
+		if request.StartDate = s.reference.request.StartDate; !s.wire.Has("QuantityLimit") {
+			request.QuantityLimit = nil
+		}
 	}
 	if s.read = s.open(request); last == 0 { // only what happens from here on is sure to be due
 		s.reference.next()

@@ -78,11 +78,15 @@ func (r *reader) accept(page reply) {
 	if r.empty++; len(page.Events) > 0 || !page.MorePagesAvailable {
 		r.empty = 0
 	}
-	switch bound := *cmp.Or(r.perPage, r.request.EventsPerPage, new(protocol.DefaultEventsPerPage)); {
+	wire, later := r.session.wire, r.perPage
+	if !wire.Has("EventsPerPage in GetMore") {
+		later = nil
+	}
+	switch bound := *cmp.Or(later, r.request.EventsPerPage, new(protocol.DefaultEventsPerPage)); {
 	case r.empty > maxEmptyPages:
 		broke("D7", "%d empty pages in a row each promised more: the cookies do not advance", r.empty)
 	case r.session.relaying: // the client sees nothing of the rest
-	case len(page.Events) > bound:
+	case len(page.Events) > bound && wire.Has("EventsPerPage"):
 		broke("D6", "a page has %d events where at most %d were asked for", len(page.Events), bound)
 	case cookie.Value == "":
 		broke("D8", "a page has no cookie")
@@ -90,7 +94,7 @@ func (r *reader) accept(page reply) {
 		broke("A6", "a cookie is not printable ASCII of at most 4 KiB")
 	case cookie.BackOffTime < 0 || cookie.BackOffTime >= cookie.TimeToLive:
 		broke("A5", "a cookie has a BackOffTime of %v and a TimeToLive of %v", cookie.BackOffTime, cookie.TimeToLive)
-	case promised && len(page.Events) == 0 && !page.MorePagesAvailable:
+	case promised && len(page.Events) == 0 && !page.MorePagesAvailable && wire.Has("MorePagesAvailable"):
 		broke("A4", "MorePagesAvailable was true, but no event followed")
 	}
 	for _, event := range page.Events {
@@ -155,7 +159,7 @@ func (s *Session) historyMoved() bool {
 	if s.waited = 0; start.IsZero() {
 		start = read.events[0].Date
 	}
-	for _, request := range []protocol.GetEventsRequest{{StartDate: longAgo}, {QuantityLimit: new(math.MaxInt32)}} {
+	for _, request := range []protocol.GetEventsRequest{{StartDate: longAgo}, s.latest(math.MaxInt32, protocol.DefaultEventsPerPage)} {
 		oldest := s.open(request).until(1)
 		if len(oldest.events) == 0 {
 			return false

@@ -12,8 +12,15 @@ func (s *Session) SendGetEvents(request protocol.GetEventsRequest) {
 	s.answer = new(s.call(s.own, getEvents(request), 0))
 }
 
+// SendFirstPageSize opens a read in pages of this size.
+func (s *Session) SendFirstPageSize(perPage int) {
+	s.needs("EventsPerPage")
+	s.SendGetEvents(s.latest(0, perPage))
+}
+
 // SendPageSize goes on with the read, in pages of this size.
 func (s *Session) SendPageSize(perPage int) {
+	s.needs("EventsPerPage in GetMore")
 	last := s.theRead().last()
 	s.sleepUntil(last.free())
 	s.answer = new(s.call(s.own, getMore(last.PagingCookie.Value, &perPage), 0))
@@ -35,7 +42,7 @@ func (s *Session) CheckRefused(code string) {
 		broke(rule, "the call was accepted, not refused with %s", code)
 	case fault.Code == protocol.AccessDenied:
 		refused(rule, "call", fault)
-	case !strings.EqualFold(string(fault.Code), code):
+	case !s.wire.Alike(fault.Code, protocol.Code(code)):
 		wrongFault(rule, "the call", fault, protocol.Code(code))
 	}
 }
@@ -69,21 +76,21 @@ func (s *Session) CheckListed(want bool) {
 func (s *Session) CheckEachListed() {
 	const most = 5 // keeps a long list from costing many calls
 	for _, listed := range s.theAnswer().Types[:min(len(s.answer.Types), most)] {
+		request := s.latest(0, 1)
+		request.EventType = listed.EventType
 		s.CheckSupported(listed.EventType, true)
-		if fault := s.call(s.own, getEvents(protocol.GetEventsRequest{EventType: listed.EventType, QuantityLimit: new(0)}), 0).fault; fault != nil && fault.Code == protocol.UnsupportedEventType {
+		if fault := s.call(s.own, getEvents(request), 0).fault; fault != nil && fault.Code == protocol.UnsupportedEventType {
 			broke("D2", "the type %q is listed, but GetEvents refuses it", listed.EventType)
 		}
 	}
 }
-
-var fromNow = protocol.GetEventsRequest{QuantityLimit: new(0)}
 
 // admitted reports whether the caller can open a read.
 func (s *Session) admitted(caller protocol.Service) bool {
 	if caller == nil {
 		skip("credentials are part of the HTTP bindings, which this endpoint does not use")
 	}
-	fault := s.call(caller, getEvents(fromNow), 0).fault
+	fault := s.call(caller, getEvents(s.latest(0, 1)), 0).fault
 	if fault != nil && fault.Code != protocol.AccessDenied {
 		broke("A10", "the call got %s, not AccessDenied or a page", describe(fault))
 	}
@@ -99,9 +106,9 @@ func (s *Session) CheckStranger() {
 	}
 }
 
-// CheckBasic first shows that the token is good.
+// CheckBasic first shows that the token is good. That is all for a format with its own place for it.
 func (s *Session) CheckBasic() {
-	if s.open(fromNow); !s.admitted(s.basic) {
+	if s.open(s.latest(0, 1)); s.wire.Has(protocol.BasicAuthentication) && !s.admitted(s.basic) {
 		broke("A10", "the token was refused as the password of HTTP Basic")
 	}
 }

@@ -83,7 +83,7 @@ func (s *Session) Do(step func()) bool {
 // Finish returns what happened, and the rule that was seen broken, if any.
 func (s *Session) Finish() (*protocol.History, []judge.Finding) {
 	end := cmp.Or(s.end, &ending{})
-	h, moved := &protocol.History{Facts: end.Facts, Entries: slices.Clone(s.entries)}, false
+	h, moved := &protocol.History{Terms: protocol.Terms{Names: s.wire.Names}, Facts: end.Facts, Entries: slices.Clone(s.entries)}, false
 	if end.rule == "" {
 		return h, nil
 	}

@@ -15,7 +15,7 @@ const windowEvents = 1000
 
 // Supply makes the endpoint a harness's source of events. It reads a window of recent events once, and gives each scenario a part of that.
 func (e *Endpoint) Supply(ctx context.Context, layout []protocol.Batch) (events []protocol.Event, relay func(int64) (time.Duration, error), err error) {
-	s := &Session{Endpoint: e, callers: callers{own: e.Service}, ctx: ctx, relaying: true}
+	s := &Session{Endpoint: e, callers: callers{own: e.Service, wire: callersOf(e.Service).wire}, ctx: ctx, relaying: true}
 	emitted, known := false, 0
 	err = s.persist(func() {
 		if e.window == nil {
@@ -60,7 +60,7 @@ func (e *Endpoint) lacking(layout []protocol.Batch, known int) error {
 
 // readWindow starts at a date rather than a count, so that a read by StartDate finds the same first event.
 func (s *Session) readWindow() {
-	window := s.open(protocol.GetEventsRequest{QuantityLimit: new(windowEvents), EventsPerPage: new(1)}).until(1)
+	window := s.open(s.latest(windowEvents, 1)).until(1)
 	if len(window.events) > 0 {
 		window = s.open(protocol.GetEventsRequest{StartDate: window.events[0].Date, EventsPerPage: largestPage})
 		window.perPage = largestPage

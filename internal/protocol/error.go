@@ -3,6 +3,7 @@ package protocol
 import (
 	"errors"
 	"net/http"
+	"slices"
 	"time"
 )
 
@@ -21,6 +22,11 @@ const (
 	InternalError        Code = "InternalError"
 	ServiceUnavailable   Code = "ServiceUnavailable"
 )
+
+// Codes lists them. Where a format gives several one shape, the earlier is the safer to act on.
+var Codes = []Code{
+	ExpiredPagingCookie, InvalidPagingCookie, Throttled, BackOffNotElapsed, ServiceUnavailable, InternalError, InvalidParameter, UnsupportedEventType, AccessDenied,
+}
 
 // HTTPStatus is the status that carries the fault in the JSON binding.
 func (c Code) HTTPStatus() int {
@@ -41,9 +47,7 @@ func (c Code) HTTPStatus() int {
 }
 
 // Known reports whether the code is one of the protocol's.
-func (c Code) Known() bool {
-	return c == InternalError || c.HTTPStatus() != http.StatusInternalServerError
-}
+func (c Code) Known() bool { return slices.Contains(Codes, c) }
 
 // DeadCookie reports whether the read must be opened again with GetEvents (A7).
 func (c Code) DeadCookie() bool {

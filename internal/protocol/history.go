@@ -36,6 +36,8 @@ type Terms struct {
 	// Aims must each have been put to the test for a pass. Kills must have landed so many times at each moment.
 	Aims  []Aim          `json:"aims,omitempty"`
 	Kills map[string]int `json:"kills,omitempty"`
+	// Names are the wire format's own, for advice to use.
+	Names Names `json:"names,omitempty"`
 	// About is what sets the scenario apart from simpler ones.
 	About []Subject `json:"about,omitempty"`
 }
@@ -81,6 +83,8 @@ type Facts struct {
 	Cookieless string `json:"cookieless,omitempty"`
 	// Unbroken is why the store could not be made to refuse a write.
 	Unbroken string `json:"unbroken,omitempty"`
+	// Refused are the hosts that the client tried to reach through the proxy, and could not.
+	Refused []string `json:"refused,omitempty"`
 	// SharedDate is the most events that were given one timestamp. Shrunk means that a slow client got less than was planned.
 	SharedDate int64 `json:"sharedDate,omitempty"`
 	Shrunk     bool  `json:"shrunk,omitempty"`

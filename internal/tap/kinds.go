@@ -55,6 +55,8 @@ type Kind struct {
 	// Phrase is how a step says it.
 	Phrase string
 
+	// EndsCookies marks a fault that waits for a call which sends one.
+	EndsCookies bool
 	// OfProcess marks what befalls the client's whole process, and Subject is the likely cause of a failure that follows.
 	OfProcess bool
 	Subject   protocol.Subject
@@ -62,7 +64,6 @@ type Kind struct {
 	scenarioOnly bool
 	// A call has one reply, so a fault that decides it waits for a call that no other has decided.
 	decidesReply bool
-	needsCookie  bool
 	needsPage    bool
 	apply        func(*Effect, Planned)
 }
@@ -73,7 +74,7 @@ func (k *Kind) canJoin(e *Effect) bool {
 	switch {
 	case k.needsPage:
 		return !decided && !e.cookieDies
-	case k.needsCookie:
+	case k.EndsCookies:
 		return e.endCookies == nil
 	}
 	return !k.decidesReply || !decided
@@ -90,7 +91,7 @@ func breaks(name, phrase string, fate connectionFate) Kind {
 }
 
 func endsCookies(name, phrase string, all bool, end func(*account.Account, int)) Kind {
-	return Kind{Name: name, Phrase: phrase, needsCookie: true, apply: func(e *Effect, _ Planned) { e.endCookies, e.cookieDies = end, all }}
+	return Kind{Name: name, Phrase: phrase, EndsCookies: true, apply: func(e *Effect, _ Planned) { e.endCookies, e.cookieDies = end, all }}
 }
 
 func befalls(name, phrase string, subject protocol.Subject, apply func(*Effect, Planned)) Kind {

@@ -28,6 +28,7 @@ type Schedule struct {
 	// tries, and a Chance that has never come up does so when the client catches up.
 	Patience time.Duration
 
+	wire        protocol.Wire
 	seed, added uint64
 	pending     []*pending
 	streams     map[protocol.Stream]*streamCalls
@@ -157,7 +158,7 @@ func (s *Schedule) next(call *protocol.Entry) (effect Effect) {
 		switch p.calls++; {
 		case waitLeft > protocol.TimerGrace || p.calls < p.Call || c.catchUps < p.CatchUp || !p.kind.canJoin(&effect):
 		case p.EachAdvance && c.furthest == p.firedAt:
-		case p.kind.needsCookie && call.Cookie == 0:
+		case p.kind.EndsCookies && call.Cookie == 0:
 			p.cookieless = true
 		case p.Kind == Outage && s.Patience > 0 && p.fired >= 2 && pause >= s.Patience:
 			p.Times = p.fired
@@ -171,6 +172,7 @@ func (s *Schedule) next(call *protocol.Entry) (effect Effect) {
 	if waitLeft > protocol.TimerGrace {
 		effect.answer = throttled(waitLeft)
 	} else if effect.answer != nil {
+		effect.answer.RetryAfter = s.wire.Stated("RetryAfter", effect.answer.RetryAfter)
 		c.throttledUntil = call.At + effect.answer.RetryAfter
 	}
 	if effect.Arrivals+effect.LateArrivals > 0 {

@@ -1,6 +1,7 @@
 package tap
 
 import (
+	"crypto/tls"
 	"io"
 	"net"
 	"net/http"
@@ -27,8 +28,8 @@ type Caller struct {
 }
 
 // Serve answers one request to the endpoint.
-func (t *Tap) Serve(w http.ResponseWriter, r *http.Request, caller Caller) {
-	request, err := binding.Read(r, t.Namespace)
+func (t *Tap) Serve(w http.ResponseWriter, r *http.Request, request *binding.Request, caller Caller) {
+	err := request.Err
 	if err != nil && protocol.FaultOf(err).Code == "" {
 		panic(http.ErrAbortHandler) // half a request, as from a client that was killed, is no call
 	}
@@ -49,7 +50,7 @@ func (t *Tap) Serve(w http.ResponseWriter, r *http.Request, caller Caller) {
 
 	var response *binding.Response
 	if err == nil {
-		response, err = t.answer(caller.Account, &request, &entry, effect)
+		response, err = t.answer(caller.Account, request, &entry, effect)
 	}
 	if err != nil {
 		refusal := protocol.FaultOf(err)
@@ -128,6 +129,9 @@ func deliver(w http.ResponseWriter, reply *binding.Response, effect Effect) {
 		reply.SendHalf(w)
 	case reset:
 		if conn, _, err := http.NewResponseController(w).Hijack(); err == nil {
+			if secure, ok := conn.(*tls.Conn); ok { // whose own Close would be a polite one
+				conn = secure.NetConn()
+			}
 			if tcp, ok := conn.(*net.TCPConn); ok {
 				_ = tcp.SetLinger(0) // makes the close a reset
 			}

@@ -14,8 +14,6 @@ import (
 
 // Tap watches the calls of one client. Set the exported fields before the first.
 type Tap struct {
-	// Namespace is that of the SOAP binding.
-	Namespace string
 	// HangLimit is how long a call is left unanswered.
 	HangLimit time.Duration
 	// Keep is how many entries are held. With 0, all are.
@@ -46,10 +44,10 @@ type State struct {
 const DefaultHangLimit = time.Minute
 
 // New returns a tap whose random faults follow from the seed.
-func New(clock *clock.Clock, seed uint64, terms protocol.Terms) *Tap {
+func New(clock *clock.Clock, seed uint64, terms protocol.Terms, wire protocol.Wire) *Tap {
 	return &Tap{
 		HangLimit: DefaultHangLimit, clock: clock, hung: map[protocol.Stream]chan struct{}{},
-		state: State{judge.New(terms), Schedule{seed: seed}},
+		state: State{judge.New(terms), Schedule{seed: seed, wire: wire}},
 	}
 }
 

@@ -38,17 +38,25 @@ var (
 )
 
 type element struct {
-	name     xml.Name
-	isNil    bool
-	text     []byte
-	children []*element
+	name       xml.Name
+	isNil      bool
+	attributes []xml.Attr // those of the data, which have no namespace
+	text       []byte
+	children   []*element
 }
 
 // Decode reads a message that came with the given Content-Type.
 func Decode(body []byte, contentType string) (Message, error) {
+	return DecodeAny(body, contentType, true)
+}
+
+// DecodeAny also reads a document that has no envelope.
+func DecodeAny(body []byte, contentType string, enveloped bool) (Message, error) {
 	root, err := parse(newDecoder(body, contentType))
 	if err != nil {
 		return Message{}, err
+	} else if !enveloped {
+		return Message{Name: root.name.Local, Namespace: root.name.Space, JSON: root.appendObject(nil)}, nil
 	}
 	if root.name != (xml.Name{Space: envelopeNamespace, Local: "Envelope"}) {
 		return Message{}, errors.New("the root element must be a SOAP 1.1 Envelope")
@@ -96,6 +104,7 @@ func parse(decoder *xml.Decoder) (*element, error) {
 				return nil, fmt.Errorf("elements are nested more than %d deep", maxDepth)
 			}
 			child := &element{name: token.Name, isNil: slices.ContainsFunc(token.Attr, saysNil)}
+			child.attributes = slices.DeleteFunc(token.Attr, func(a xml.Attr) bool { return a.Name.Space != "" || a.Name.Local == "xmlns" })
 			parent.children = append(parent.children, child)
 			open = append(open, child)
 		case xml.EndElement:
@@ -138,6 +147,12 @@ func (e *element) appendObject(dst []byte) []byte {
 		groups[name] = append(groups[name], child)
 	}
 	dst = append(dst, '{')
+	for _, attribute := range e.attributes {
+		dst = append(gjson.AppendJSONString(append(gjson.AppendJSONString(dst, "@"+attribute.Name.Local), ':'), attribute.Value), ',')
+	}
+	if len(e.attributes) > 0 && len(e.children) == 0 && len(e.text) > 0 {
+		dst = gjson.AppendJSONString(append(dst, `"#text":`...), string(e.text))
+	}
 	for _, name := range order {
 		dst = append(gjson.AppendJSONString(dst, name), ':')
 		if group := groups[name]; len(group) == 1 && name != array {
@@ -159,7 +174,7 @@ func (e *element) appendValue(dst []byte) []byte {
 	switch name := e.name.Local; {
 	case e.isNil:
 		return append(dst, "null"...)
-	case len(e.children) > 0:
+	case len(e.children)+len(e.attributes) > 0:
 		return e.appendObject(dst)
 	case slices.Contains(numbers, name) && gjson.Parse(trimmed).Type == gjson.Number && json.Valid([]byte(trimmed)):
 		return append(dst, trimmed...)

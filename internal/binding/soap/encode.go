@@ -16,8 +16,10 @@ const (
 	DefaultNamespace = "urn:enstest:ens:1"
 	ContentType      = "text/xml; charset=utf-8"
 
+	Declaration = `<?xml version="1.0" encoding="utf-8"?>`
+
 	envelopeNamespace = "http://schemas.xmlsoap.org/soap/envelope/"
-	openEnvelope      = `<?xml version="1.0" encoding="utf-8"?><soap:Envelope xmlns:soap="` + envelopeNamespace + `"><soap:Body>`
+	openEnvelope      = Declaration + `<soap:Envelope xmlns:soap="` + envelopeNamespace + `"><soap:Body>`
 	closeEnvelope     = `</soap:Body></soap:Envelope>`
 )
 
@@ -31,26 +33,49 @@ func AppendClose(dst []byte, name string) []byte {
 	return append(appendTag(dst, "</", name), closeEnvelope...)
 }
 
-// AppendFault writes a whole Fault. The fields of the JSON object detail go into its Error element.
-func AppendFault(dst []byte, namespace string, byClient bool, reason string, detail []byte) []byte {
+// AppendEnvelope writes a whole message whose body has the fields of a JSON object.
+func AppendEnvelope(dst, object []byte) []byte {
+	return append(AppendFields(append(dst, openEnvelope...), object), closeEnvelope...)
+}
+
+// AppendFault writes a whole Fault, with the fields of a JSON object as its detail.
+func AppendFault(dst []byte, byClient bool, reason string, detail []byte) []byte {
 	code := "soap:Server"
 	if byClient {
 		code = "soap:Client"
 	}
 	dst = append(dst, openEnvelope+"<soap:Fault><faultcode>"+code+"</faultcode><faultstring>"...)
 	dst = append(appendText(dst, reason), "</faultstring><detail>"...)
-	dst = AppendFields(appendStart(dst, namespace, "Error"), detail)
-	return append(dst, "</Error></detail></soap:Fault>"+closeEnvelope...)
+	return append(AppendFields(dst, detail), "</detail></soap:Fault>"+closeEnvelope...)
 }
 
-// AppendFields writes the fields of a JSON object as elements. An array becomes a repeated element.
+// AppendFields writes the fields of a JSON object as elements. An array becomes a repeated element. Inside an
+// element, a key with @ before it is an attribute, and #text is its text.
 func AppendFields(dst, object []byte) []byte {
 	return appendFields(dst, gjson.ParseBytes(object))
 }
 
 func appendFields(dst []byte, object gjson.Result) []byte {
 	for key, value := range object.ForEach {
-		dst = appendElement(dst, elementName(key.Str), value)
+		if key.Str == "#text" {
+			dst = appendText(dst, value.String())
+		} else if !strings.HasPrefix(key.Str, "@") {
+			dst = appendElement(dst, elementName(key.Str), value)
+		}
+	}
+	return dst
+}
+
+// AppendElement writes a JSON value as an element.
+func AppendElement(dst []byte, name string, value []byte) []byte {
+	return appendElement(dst, name, gjson.ParseBytes(value))
+}
+
+func appendAttributes(dst []byte, object gjson.Result) []byte {
+	for key, value := range object.ForEach {
+		if name, is := strings.CutPrefix(key.Str, "@"); is && value.Type != gjson.Null {
+			dst = append(appendText(append(dst, " "+elementName(name)+`="`...), value.String()), '"')
+		}
 	}
 	return dst
 }
@@ -65,7 +90,7 @@ func appendElement(dst []byte, name string, value gjson.Result) []byte {
 		}
 		return dst
 	case value.IsObject():
-		dst = appendFields(appendTag(dst, "<", name), value)
+		dst = appendFields(append(appendAttributes(append(append(dst, '<'), name...), value), '>'), value)
 	case value.Type == gjson.String:
 		dst = appendText(appendTag(dst, "<", name), value.Str)
 	default:

@@ -14,11 +14,21 @@ import (
 // default namespaces, indentation, comments, CDATA, character references and booleans as digits.
 func Respell(message []byte, spaced bool) []byte {
 	root, _ := parse(xml.NewDecoder(bytes.NewReader(message))) // it is well-formed
-	root.children = slices.Insert(root.children, 0, &element{name: xml.Name{Space: envelopeNamespace, Local: "Header"}})
-	if spaced {
+	if root.name.Space == envelopeNamespace {
+		root.children = slices.Insert(root.children, 0, &element{name: xml.Name{Space: envelopeNamespace, Local: "Header"}})
+	}
+	// Toolkits such as zeep look for a Fault's parts in the default namespace, so its envelope keeps a prefix.
+	if spaced && root.child("Body").child("Fault").children == nil {
 		return append(root.appendSpaced([]byte("<!-- a reply -->"), "", "\n"), '\n')
 	}
 	return root.appendPrefixed([]byte(`<?xml version='1.0' encoding='UTF-8' standalone='yes'?>`), "")
+}
+
+func (e *element) writeAttributes() (written string) {
+	for _, attribute := range slices.Backward(e.attributes) {
+		written += fmt.Sprintf(" %s = '%s'", attribute.Name.Local, appendText(nil, attribute.Value))
+	}
+	return written
 }
 
 func (e *element) appendPrefixed(dst []byte, around string) []byte {
@@ -28,7 +38,7 @@ func (e *element) appendPrefixed(dst []byte, around string) []byte {
 			declaration = fmt.Sprintf(" xmlns:%s='%s'", prefix, appendText(nil, e.name.Space))
 		}
 	}
-	dst = appendTag(dst, "<", name+declaration)
+	dst = appendTag(dst, "<", name+declaration+e.writeAttributes())
 	for _, child := range e.children {
 		dst = child.appendPrefixed(dst, e.name.Space)
 	}
@@ -41,7 +51,7 @@ func (e *element) appendPrefixed(dst []byte, around string) []byte {
 
 func (e *element) appendSpaced(dst []byte, around, margin string) []byte {
 	name, text := e.name.Local, string(e.text)
-	if dst = append(dst, margin+"<"+name...); e.name.Space != around {
+	if dst = append(dst, margin+"<"+name+e.writeAttributes()...); e.name.Space != around {
 		dst = fmt.Appendf(dst, ` xmlns="%s"`, appendText(nil, e.name.Space))
 	}
 	switch {
@@ -53,9 +63,7 @@ func (e *element) appendSpaced(dst []byte, around, margin string) []byte {
 		dst = append(dst, margin...)
 	case text == "":
 		return append(dst, " />"...)
-	case name == "faultcode":
-		dst = fmt.Appendf(dst, ` xmlns:soap="%s">%s`, envelopeNamespace, text)
-	case slices.Contains(booleans, name):
+	case slices.Contains(booleans, name) && (text == "true" || text == "false"):
 		dst = append(dst, map[string]string{"true": ">1", "false": ">0"}[text]...)
 	default:
 		dst = appendInParts(append(dst, '>'), text)

@@ -2,6 +2,7 @@
 package ledger
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strconv"
@@ -27,8 +28,12 @@ type Stream struct {
 // Reader reads a store. Orders should come before other types in its Streams.
 type Reader struct {
 	Streams []Stream
-	// Key is the field that identifies an event in the store.
-	Key string
+	// Key is the field that identifies an event in the store. It defaults to IDField, the name of an EventId on the wire.
+	Key, IDField string
+	// Mixed means that the store is a client's output, in which lines that are no events are passed over. Path, if set,
+	// leads to the events inside each object.
+	Mixed bool
+	Path  string
 	// Printed means that the store is the output of a command which has finished.
 	Printed bool
 	// Private keeps values out of the ledger, since they may be a real buyer's.
@@ -86,6 +91,8 @@ func (r Reader) Read(store []byte) (protocol.Ledger, error) {
 }
 
 func (r Reader) match(store []byte) (ledger protocol.Ledger, rows []row, err error) {
+	r.IDField = cmp.Or(r.IDField, EventID)
+	r.Key = cmp.Or(r.Key, r.IDField)
 	places := map[string]place{}
 	for i := range r.Streams {
 		listing, err := r.list(&r.Streams[i], places)
@@ -94,9 +101,12 @@ func (r Reader) match(store []byte) (ledger protocol.Ledger, rows []row, err err
 		}
 	}
 	lines, err := parse(store, r.Printed)
+	if r.Mixed {
+		lines = r.sift(lines, places)
+	}
 	for _, line := range lines {
 		found, known := places[line.text]
-		if line.object {
+		if line.object && line.text[0] == '{' {
 			found, known = r.identify(gjson.Parse(line.text), places)
 		}
 		if !known {
@@ -134,7 +144,7 @@ func (r Reader) list(s *Stream, places map[string]place) (protocol.Listing, erro
 			if r.Dated {
 				stretch.Dates = append(stretch.Dates, event.Date.Unix())
 			}
-			if r.Key == EventID {
+			if r.Key == r.IDField {
 				continue
 			}
 			// A claim has the key of the item that it concerns, and a store that goes by that key means the item.
@@ -152,7 +162,7 @@ func (r Reader) list(s *Stream, places map[string]place) (protocol.Listing, erro
 
 // identify goes by the key's name, and failing that by any value that is an event's id or key.
 func (r Reader) identify(object gjson.Result, places map[string]place) (place, bool) {
-	for _, name := range []string{EventID, r.Key} {
+	for _, name := range []string{r.IDField, r.Key} {
 		if found, known := places[findField(object, name).String()]; known {
 			return found, true
 		}

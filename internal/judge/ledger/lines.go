@@ -49,7 +49,7 @@ func parse(store []byte, printed bool) (lines []line, err error) {
 			return nil, fmt.Errorf("line %d is longer than the limit of %d MiB", number, maxLineBytes>>20)
 		}
 		isJSON := text != "" && strings.Contains(`{["`, text[:1]) && gjson.Valid(text)
-		if !isJSON && strings.HasPrefix(text, "{") && misses < maxMisses {
+		if !isJSON && (strings.HasPrefix(text, "{") || text == "[") && misses < maxMisses {
 			if whole := objectAt(source); whole != "" {
 				raw, text, isJSON = whole, strings.TrimSpace(whole), true
 			} else {
@@ -63,8 +63,6 @@ func parse(store []byte, printed bool) (lines []line, err error) {
 			continue
 		case !strings.HasSuffix(raw, "\n") && (!printed || text[0] == '{' && !isJSON):
 			continue
-		case text == "[" || isJSON && text[0] == '[':
-			return nil, fmt.Errorf("line %d is a JSON array; print one event per line", at)
 		case isJSON && text[0] == '"':
 			text, isJSON = gjson.Parse(text).Str, false
 		}
@@ -97,6 +95,9 @@ var (
 // checkFormat looks at a line that matches no event. It is for the judge if the client can have stored it by mistake.
 // It is an error if the store is read wrongly: as several columns, say, or with a header or a count of rows.
 func (r Reader) checkFormat(line line, places map[string]place) error {
+	if line.object && line.text[0] == '[' {
+		return fmt.Errorf("line %d is a JSON array; print one event per line", line.number)
+	}
 	if line.object && !findField(gjson.Parse(line.text), r.Key).Exists() {
 		return fmt.Errorf("line %d has no field %s; store it, or name another unique field with --delivered-key", line.number, r.Key)
 	}

@@ -6,10 +6,12 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"os"
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/moby/moby/api/pkg/stdcopy"
@@ -68,6 +70,12 @@ func (r *Runtime) Prepare(ctx context.Context, env launcher.Env, stderr *launche
 	}
 	if env.StateDir = stateDir; r.inVM {
 		env.Endpoint = strings.Replace(env.Endpoint, "127.0.0.1", "host.docker.internal", 1)
+		env.More = maps.Clone(env.More)
+		for name, value := range env.More {
+			if !strings.EqualFold(name, "no_proxy") {
+				env.More[name] = strings.Replace(value, "127.0.0.1", "host.docker.internal", 1)
+			}
+		}
 	}
 	// Creation is seen through an interrupt, or the container's id would be lost and the container left behind.
 	created, err := testcontainers.Run(context.WithoutCancel(ctx), r.image,
@@ -81,6 +89,9 @@ func (r *Runtime) Prepare(ctx context.Context, env launcher.Env, stderr *launche
 		testcontainers.WithHostConfigModifier(func(host *container.HostConfig) {
 			host.Init = new(true) // a client that is process 1 would ignore SIGTERM
 			host.Mounts = append(host.Mounts, mount.Mount{Type: mount.TypeBind, Source: hostDir, Target: stateDir})
+			if env.TrustDir != "" {
+				host.Mounts = append(host.Mounts, mount.Mount{Type: mount.TypeBind, Source: env.TrustDir, Target: env.TrustDir, ReadOnly: true})
+			}
 			host.LogConfig = container.LogConfig{Type: "json-file", Config: map[string]string{"max-size": "1m", "max-file": "2"}}
 			if !r.inVM {
 				host.NetworkMode = "host"
@@ -96,8 +107,12 @@ func (p *program) Close() error {
 	return p.container.Terminate(context.Background(), testcontainers.StopTimeout(time.Duration(0)))
 }
 
-func (p *program) Start(ctx context.Context) (*launcher.Process, error) {
+func (p *program) Start(ctx context.Context, collect func(io.Reader)) (*launcher.Process, error) {
 	ctx, id, started := context.WithoutCancel(ctx), p.container.ID, time.Now()
+	collected, err := p.attach(ctx, collect)
+	if err != nil {
+		return nil, err
+	}
 	if _, err := p.engine.ContainerStart(ctx, id, client.ContainerStartOptions{}); err != nil {
 		return nil, err
 	}
@@ -116,6 +131,7 @@ func (p *program) Start(ctx context.Context) (*launcher.Process, error) {
 				err = fmt.Errorf("exit status %d", result.StatusCode)
 			}
 		}
+		collected()
 		p.copyLogs(ctx, started)
 		gone <- err
 	}()
@@ -132,6 +148,26 @@ func (p *program) Start(ctx context.Context) (*launcher.Process, error) {
 			}
 		},
 	}, nil
+}
+
+// attach passes on the standard output of the next run. The log would not do, since it drops old lines.
+func (p *program) attach(ctx context.Context, collect func(io.Reader)) (wait func(), err error) {
+	if collect == nil {
+		return func() {}, nil
+	}
+	attached, err := p.engine.ContainerAttach(ctx, p.container.ID, client.ContainerAttachOptions{Stream: true, Stdout: true})
+	if err != nil {
+		return nil, err
+	}
+	printed, stdout := io.Pipe()
+	var copying sync.WaitGroup
+	copying.Go(func() { collect(printed) })
+	copying.Go(func() {
+		defer attached.Close()
+		_, err := stdcopy.StdCopy(stdout, io.Discard, attached.Reader)
+		stdout.CloseWithError(err)
+	})
+	return copying.Wait, nil
 }
 
 // firstProcess returns the container's process 1 if it runs on this kernel. A kill through the engine takes longer than

@@ -24,7 +24,7 @@ import (
 // DefaultFile is read from the working directory when it is there and no other file is named.
 const DefaultFile = "enstest.yaml"
 
-// PathAnnotation marks a flag whose value, in a file, is relative to that file.
+// PathAnnotation marks a flag whose value, in a file, is relative to that file, unless it is one of the annotation's words.
 const PathAnnotation = "path"
 
 const (
@@ -144,7 +144,8 @@ func set(flag *pflag.Flag, value *yaml.Node, folder string) error {
 			spelled, err = asJSON(item)
 		case item.Kind != yaml.ScalarNode:
 			err = errors.New("expected a plain value; quote one that has a colon or braces")
-		case flag.Annotations[PathAnnotation] != nil && !filepath.IsAbs(spelled) && !strings.HasPrefix(spelled+"/", "builtin/"):
+		case flag.Annotations[PathAnnotation] != nil && !filepath.IsAbs(spelled) && !strings.HasPrefix(spelled+"/", "builtin/") &&
+			!slices.Contains(flag.Annotations[PathAnnotation], strings.ToLower(spelled)):
 			spelled = filepath.Join(folder, spelled)
 		}
 		if err == nil {

@@ -1,0 +1,132 @@
+package binding
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net/http"
+	"net/url"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/tidwall/gjson"
+
+	"github.com/enstest/enstest/internal/binding/soap"
+	"github.com/enstest/enstest/internal/words"
+)
+
+var contentTypes = map[string][]string{"json": jsonType, "form": {"application/x-www-form-urlencoded"}, "xml": {"application/xml; charset=utf-8"}, "soap": soapType}
+
+// encode turns a body, given as JSON, into the message's own encoding.
+func (m *message) encode(dst, body []byte) []byte {
+	switch m.encoding {
+	case "form":
+		return append(dst, pairs(gjson.ParseBytes(body)).Encode()...)
+	case "xml":
+		return soap.AppendFields(append(dst, soap.Declaration...), body)
+	case "soap":
+		return soap.AppendEnvelope(dst, body)
+	}
+	return append(dst, body...)
+}
+
+// decode turns a body into JSON. An XML one must be in the namespace, if there is one.
+func (m *message) decode(body []byte, contentType, namespace string) (gjson.Result, error) {
+	switch {
+	case m.body == nil || len(bytes.TrimSpace(body)) == 0:
+		return gjson.Result{}, nil
+	case m.encoding == "form":
+		form, err := url.ParseQuery(string(bytes.TrimSpace(body)))
+		if err != nil || gjson.ValidBytes(body) {
+			return gjson.Result{}, errors.New("the body must be a URL-encoded form")
+		}
+		return object(form), nil
+	case m.isXML():
+		document, err := soap.DecodeAny(body, contentType, m.encoding == "soap")
+		if document.Name == "Fault" && m.encoding == "soap" {
+			return gjson.ParseBytes(document.JSON), err
+		} else if err == nil && namespace != "" && document.Namespace != namespace {
+			err = fmt.Errorf("the root element must be in the namespace %s", namespace)
+		}
+		return gjson.ParseBytes(fmt.Appendf(nil, "{%s:%s}", gjson.AppendJSONString(nil, document.Name), document.JSON)), err
+	case !json.Valid(body):
+		return gjson.Result{}, errors.New("the body must be JSON")
+	}
+	return gjson.ParseBytes(body), nil
+}
+
+// pairs and object go between a flat object and a query, a form or headers.
+func pairs(object gjson.Result) url.Values {
+	all := url.Values{}
+	for name, value := range object.ForEach {
+		all.Set(name.Str, value.String())
+	}
+	return all
+}
+
+func object(pairs map[string][]string) gjson.Result {
+	first := make(map[string]string, len(pairs))
+	for name, given := range pairs {
+		first[name] = strings.Join(given[:min(len(given), 1)], "")
+	}
+	written, _ := json.Marshal(first) // it is plain text
+	return gjson.ParseBytes(written)
+}
+
+// fillHeaders keeps each value on its own line.
+func (m *message) fillHeaders(given values) http.Header {
+	if len(m.headers.parts) == 0 {
+		return nil
+	}
+	headers := http.Header(pairs(m.headers.filled(given)))
+	for _, value := range headers {
+		value[0] = words.Printable(value[0])
+	}
+	return headers
+}
+
+// match reads the headers and the body.
+func (m *message) match(headers http.Header, body []byte, namespace string) (found match, decoded gjson.Result) {
+	found.values = values{}
+	if len(m.headers.parts) > 0 {
+		found.add(m.headers, object(headers), "headers")
+	}
+	decoded, err := m.decode(body, headers.Get("Content-Type"), namespace)
+	if err != nil {
+		found.differences = append(found.differences, err.Error())
+	} else if m.isXML() && m.body != nil && !decoded.Get(gjson.Escape(m.body.parts[0].name)).Exists() {
+		found.differences = append(found.differences, "the root element must be "+m.body.parts[0].name)
+	} else {
+		found.add(m.body, decoded, "body")
+	}
+	return found, decoded
+}
+
+func (v values) date(name string) time.Time {
+	date, err := time.Parse(time.RFC3339, v[name])
+	if err == nil && date.IsZero() { // some languages' least date, which must not read as absent
+		return date.Add(1)
+	}
+	return date
+}
+
+func (v values) count(name string) *int {
+	n, given := number(v[name])
+	if !given {
+		return nil
+	}
+	return new(int(max(min(n, beyondAnyFeed), -1)))
+}
+
+func (v values) wait(name string) time.Duration {
+	n, _ := number(v[name])
+	return milliseconds(n)
+}
+
+// inUnits rounds a wait up to what the format can state.
+func inUnits(d, unit time.Duration) string {
+	unit = max(unit, time.Millisecond)
+	return strconv.FormatInt(roundUp(d, unit)*unit.Milliseconds(), 10)
+}
