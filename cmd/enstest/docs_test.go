@@ -147,8 +147,13 @@ func TestTheCommandsOfTheDocs(t *testing.T) {
 	all := pages()
 	atOnce(t, map[string]string{
 		"control.md": `"conforms": true`, "endpoints.md": "calls to the endpoint", "reports.md": "Conforms", "scenarios.md": "Conforms", "explore.md": "schedules",
+		"existing.md": "Conforms",
 	}, func(t *testing.T, name, want string) {
 		s, page := docsShell(t), all["docs/"+name]
+		if strings.Contains(page, "python3 ") {
+			testkit.Need(t, "Python", "python3", "--version")
+			testkit.Check(t, os.Symlink(filepath.Join(root, "fixtures"), filepath.Join(s.dir, "fixtures")))
+		}
 		for _, feature := range blocks(page, "gherkin") {
 			s.write("my.feature", feature)
 		}
@@ -164,6 +169,9 @@ func TestTheConfigFilesOfTheDocs(t *testing.T) {
 	s.run(0, "health", "--addr", strings.Split(url, "/")[2])
 	stop()
 	s.run(1, "health", "--addr", strings.Split(url, "/")[2])
+
+	s.write("mine.yaml", blocks(pages()["docs/bindings.md"], "yaml")[0])
+	s.run(0, "binding", "mine.yaml")
 
 	s.write("enstest.yaml", blocks(pages()["docs/ci.md"], "yaml")[0])
 	s.run(0, "client", "--tags", "@smoke")

@@ -58,9 +58,13 @@ func UnixLines(data []byte) string {
 // nearest returns the candidate that is most like the word.
 func nearest(word string, candidates []string) string {
 	word = strings.ToLower(words.Clip(word, 200))
-	return slices.MinFunc(candidates, func(a, b string) int {
-		return levenshtein.ComputeDistance(word, strings.ToLower(a)) - levenshtein.ComputeDistance(word, strings.ToLower(b))
-	})
+	distance := func(candidate string) int {
+		if candidate = strings.ToLower(candidate); len(word) > 3 && strings.Contains(candidate, word) { // a part of a name, as in Cookie
+			return 1 + (len(candidate)-len(word))/4
+		}
+		return levenshtein.ComputeDistance(word, candidate)
+	}
+	return slices.MinFunc(candidates, func(a, b string) int { return distance(a) - distance(b) })
 }
 
 // Unknown is the error for a word that is none of the candidates.

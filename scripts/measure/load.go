@@ -17,7 +17,9 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"github.com/enstest/enstest/internal/binding"
 	"github.com/enstest/enstest/internal/binding/soap"
+	"github.com/enstest/enstest/internal/protocol"
 )
 
 // serveBare is the ceiling for any mock on net/http: it writes prebuilt bytes and looks at nothing.
@@ -67,15 +69,38 @@ func wrk(url, script string, length time.Duration) (perSecond float64, p99 time.
 }
 
 func load() {
-	loadPage(100, false)
-	loadPage(100, true)
-	loadPage(1, false)
+	loadPage(100, "json")
+	loadPage(100, "soap")
+	loadPage(100, "fixtures/bindings/rest-gateway.yaml")
+	loadPage(100, "fixtures/bindings/xml-service.yaml")
+	loadPage(1, "json")
 }
 
-func loadPage(events int, asSOAP bool) {
-	mock := serve()
+// getMoreInFormat is getMore for a binding file.
+func getMoreInFormat(mock server, events int, path string) (url, script string, reply []byte) {
+	client := binding.Client{Endpoint: mock.url, Binding: must(binding.Load(path))}
+	first := must(client.Call(background, protocol.Call{Operation: protocol.GetEvents, GetEventsRequest: protocol.GetEventsRequest{
+		EventType: protocol.OrderEvents, StartDate: time.Unix(0, 0), EventsPerPage: &events,
+	}}))
+	request := must(client.NewRequest(background, protocol.Call{Operation: protocol.GetMore, PagingCookie: first.PagingCookie.Value}))
+	script = filepath.Join(*work, "post.lua")
+	check(os.WriteFile(script, fmt.Appendf(nil, "wrk.method = '%s'\nwrk.body = [[%s]]\n", request.Method, must(io.ReadAll(must(request.GetBody())))), 0o600))
+	response, err := http.DefaultClient.Do(request)
+	check(err)
+	defer response.Body.Close()
+	return request.URL.String(), script, must(io.ReadAll(response.Body))
+}
+
+func loadPage(events int, format string) {
+	mock := serve("--binding", format)
 	defer mock.stop()
-	url, script, reply := getMore(mock, events, asSOAP)
+	var url, script string
+	var reply []byte
+	if strings.HasSuffix(format, ".yaml") {
+		url, script, reply = getMoreInFormat(mock, events, format)
+	} else {
+		url, script, reply = getMore(mock, events, format == "soap")
+	}
 	page := filepath.Join(*work, "page")
 	check(os.WriteFile(page, reply, 0o600))
 	ceiling := launch(os.Args[0], "-bare", page)
@@ -88,8 +113,8 @@ func loadPage(events int, asSOAP bool) {
 		rate, p99 := wrk(url, script, time.Duration(*seconds)*time.Second)
 		ratios, rates, tails = append(ratios, rate/bareRate), append(rates, rate), append(tails, p99)
 	}
-	fmt.Printf("GetMore, %d events, SOAP %t, %d bytes: %.0f%% of the bare handler, %.0f/s, p99 %v\n",
-		events, asSOAP, len(reply), 100*median(ratios), median(rates), median(tails))
+	fmt.Printf("GetMore, %d events, %s, %d bytes: %.0f%% of the bare handler, %.0f/s, p99 %v\n",
+		events, format, len(reply), 100*median(ratios), median(rates), median(tails))
 }
 
 // memory watches a mock that serves one hot page and, at the same time, events that were never read before.

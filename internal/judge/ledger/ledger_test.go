@@ -60,6 +60,22 @@ func TestLinesAsStoresWriteThem(t *testing.T) {
 	}
 }
 
+func TestEventsArePickedOutOfAClientsOutput(t *testing.T) {
+	reader := readerOf(protocol.Event{ID: "a1"}, protocol.Event{ID: "b2"})
+	reader.Mixed = true
+	const logs = "starting\nsent a1\n[INFO] a1\n" + `{"level":"info","msg":"sent","event_id":"a1"}` + "\n" + `{"state":{"EventId":"a1"}}` + "\n"
+	for _, c := range []struct{ path, output, want string }{
+		{"", `{"EventId":"a1"}` + "\nb2", "a1 b2"},
+		{"", `[{"event_id":"a1"},{"EventId":"b2"},{"EventId":"c3"}]`, "a1 b2 c3"},
+		{"", "[\n  {\n\"EventId\": \"a1\"}\n]", "a1"},
+		{"record", `{"type":"RECORD","record":{"EventId":"b2"}}`, "b2"},
+		{"data.items", `{"data":{"items":[{"EventId":"a1"},{"EventId":"a1"}]}}`, "a1 a1"},
+	} {
+		reader.Path = c.path
+		testkit.Equal(t, strings.Join(testkit.Must(reader.Read([]byte(logs+c.output+"\n"+logs))).Stored, " "), c.want)
+	}
+}
+
 type object = map[string]any
 
 // keep turns an event into a team's own row. The nth event is the one that a rare fault strikes.
