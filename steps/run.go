@@ -34,7 +34,10 @@ type Run struct {
 type Chooser func(paths []string, selection suite.Selection) (chosen, all []suite.Scenario, err error)
 
 // The choosers of the two suites.
-var ChooseForClient, ChooseForEndpoint Chooser = clientSteps.Choose, endpointSteps.Choose
+var (
+	ChooseForClient   Chooser = clientSteps.Choose
+	ChooseForEndpoint Chooser = endpointSteps.Choose
+)
 
 const contractName = "The client reads from its start date and keeps polling"
 

@@ -87,7 +87,7 @@ func TestAPasswordInACommandReachesNoReport(t *testing.T) {
 	t.Parallel()
 	s := newShell(t, "GITHUB_ACTIONS=true", "GITHUB_STEP_SUMMARY=summary")
 	files := []string{"--report", "junit:junit", "--report", "html:html", "--report", "cucumber:cucumber", "--record", "record"}
-	for status, command := range map[int]string{
+	for status, command := range map[int]string{ //nolint:gosec // the passwords are made up
 		1: `PGPASSWORD=hunter2 cat "$ENS_STATE_DIR/events.jsonl"`,
 		2: `set -x; PGPASSWORD=hunter2 absent postgres://app:hunter2@db "$ENS_STATE_DIR"`,
 	} {

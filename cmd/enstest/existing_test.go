@@ -104,7 +104,7 @@ func TestFixturesAsProcessesThroughABindingAndARealEndpoint(t *testing.T) {
 }
 
 func TestEachExampleBindingIsShown(t *testing.T) {
-	atOnce(t, map[string]string{"rest-gateway": "X-Gateway-Key: TOKEN", "xml-service": `<Change id="`, "1password": "Expiry while idle (no cookies that expire)"}, func(t *testing.T, name, want string) {
+	atOnce(t, map[string]string{"rest-gateway": "X-Gateway-Key: TOKEN", "xml-service": `<Change id="`, "1password": "Expiry while idle (no cookies that expire)"}, func(t *testing.T, name, want string) { //nolint:gosec // 1password is a product
 		output := newShell(t).run(0, "binding", example(name))
 		testkit.Contains(t, output, want, "# GetMore", "The format cannot express")
 	})

@@ -43,7 +43,8 @@ var sealer = sync.OnceValue(func() cipher.AEAD {
 
 func (t ticket) seal() string {
 	nonce := binary.BigEndian.AppendUint64(binary.BigEndian.AppendUint32(make([]byte, 0, sealedBytes), t.run), t.serial<<8|uint64(t.kind))
-	plain := append(nonce[nonceBytes:], t.spelling, t.kind, t.perPage)
+	plain := nonce[nonceBytes:]
+	plain = append(plain, t.spelling, t.kind, t.perPage)
 	for _, n := range [...]int64{int64(t.owner)<<32 | int64(t.place), t.position, t.usable, t.expires, t.earliest} {
 		plain = binary.BigEndian.AppendUint64(plain, uint64(n))
 	}

@@ -39,7 +39,7 @@ func (r *Response) Send(w http.ResponseWriter) {
 	defer replies.Put(r)
 	const buffered = 2048 // net/http states the length of a body up to this size by itself, and more cheaply
 	r.writeHeader(w, len(r.body) <= buffered)
-	_, _ = w.Write(r.body)
+	_, _ = w.Write(r.body) //nolint:gosec // it is encoded JSON or XML, and says so
 }
 
 // SendHalf writes half the reply, and leaves the caller to drop the connection.

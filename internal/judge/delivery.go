@@ -56,9 +56,9 @@ func (d *delivery) checked() Checked {
 	var c Checked
 	for _, held := range d.holdings {
 		if held.Judged {
-			c.Streams = append(c.Streams, held.Stream.String())
+			c.Streams = append(c.Streams, held.String())
 		} else if d.stream(held.Stream).Calls > 0 {
-			c.CallsOnly = append(c.CallsOnly, held.Stream.String())
+			c.CallsOnly = append(c.CallsOnly, held.String())
 		}
 	}
 	c.Events, c.Stored, c.Fields = d.due, true, d.Ledger.Compared

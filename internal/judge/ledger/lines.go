@@ -48,7 +48,7 @@ func parse(store []byte, printed bool) (lines []line, err error) {
 		if len(text) > maxLineBytes {
 			return nil, fmt.Errorf("line %d is longer than the limit of %d MiB", number, maxLineBytes>>20)
 		}
-		isJSON := text != "" && strings.Contains(`{["`, text[:1]) && gjson.Valid(text)
+		isJSON := text != "" && strings.ContainsAny(text[:1], `{["`) && gjson.Valid(text)
 		if !isJSON && (strings.HasPrefix(text, "{") || text == "[") && misses < maxMisses {
 			if whole := objectAt(source); whole != "" {
 				raw, text, isJSON = whole, strings.TrimSpace(whole), true

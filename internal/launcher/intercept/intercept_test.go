@@ -17,7 +17,7 @@ import (
 
 func TestOnlyTheNamedHostIsVouchedForAndReached(t *testing.T) {
 	authority := testkit.Must(New([]string{"https://Events.Shop.test:8443/v1"}))
-	proxy := authority.Proxy(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { _, _ = io.WriteString(w, r.URL.Path) }))
+	proxy := authority.Proxy(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { _, _ = io.WriteString(w, r.URL.Path) })) //nolint:gosec // no browser reads it
 	server := httptest.NewServer(proxy)
 	defer func() { testkit.Check(t, proxy.Close()); server.Close() }()
 	variables := testkit.Must(authority.Trust(filepath.Join(t.TempDir(), "trust"), server.Listener.Addr().(*net.TCPAddr)))
