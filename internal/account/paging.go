@@ -29,7 +29,7 @@ func (a *Account) getEvents(request *protocol.Call, trim Trim) (none protocol.Re
 	case request.QuantityLimit != nil && *request.QuantityLimit < 0:
 		return none, refuse(protocol.InvalidParameter, "QuantityLimit must be 0 or more")
 	}
-	if err := checkPerPage(request.EventsPerPage); err != nil {
+	if err := a.checkPerPage(request.EventsPerPage); err != nil {
 		return none, err
 	}
 	oldest, end := a.Bounds(kind)
@@ -37,8 +37,10 @@ func (a *Account) getEvents(request *protocol.Call, trim Trim) (none protocol.Re
 	if request.QuantityLimit != nil {
 		next.position = max(oldest, end-int64(*request.QuantityLimit))
 	}
-	if !request.StartDate.IsZero() {
-		next.earliest = request.StartDate.Add(time.Second - 1).Unix() // EventDate has whole seconds
+	if reached := a.Feed.Seek(kind, request.StartDate, end); reached < end {
+		next.position = max(next.position, reached)
+	} else if !request.StartDate.IsZero() {
+		next.earliest = request.StartDate.Add(time.Second - 1).Unix() // what is yet to be generated has whole seconds
 	}
 	return a.page(next, request.EventsPerPage, end, trim)
 }
@@ -48,7 +50,7 @@ func (a *Account) getMore(request *protocol.Call, trim Trim) (none protocol.Repl
 	if request.PagingCookie == "" {
 		return none, refuse(protocol.InvalidParameter, "PagingCookie is required: the Value of the last page's cookie")
 	}
-	if err := checkPerPage(request.EventsPerPage); err != nil {
+	if err := a.checkPerPage(request.EventsPerPage); err != nil {
 		return none, err
 	}
 	held, genuine := open(request.PagingCookie)
@@ -80,9 +82,9 @@ func (a *Account) getMore(request *protocol.Call, trim Trim) (none protocol.Repl
 	return a.page(held, request.EventsPerPage, end, trim)
 }
 
-func checkPerPage(perPage *int) error {
-	if perPage != nil && (*perPage < 1 || *perPage > protocol.MaxEventsPerPage) {
-		return refuse(protocol.InvalidParameter, "EventsPerPage must be from 1 to %d", protocol.MaxEventsPerPage)
+func (a *Account) checkPerPage(perPage *int) error {
+	if perPage != nil && (*perPage < 1 || *perPage > a.Wire.LargestPage()) {
+		return refuse(protocol.InvalidParameter, "EventsPerPage must be from 1 to %d", a.Wire.LargestPage())
 	}
 	return nil
 }
@@ -90,7 +92,7 @@ func checkPerPage(perPage *int) error {
 // page serves from the ticket's position and issues the next cookie (D8, A4, A8).
 func (a *Account) page(t ticket, perPage *int, end int64, trim Trim) (none protocol.Reply, err error) {
 	if perPage != nil {
-		t.perPage = uint8(*perPage)
+		t.perPage = uint8(min(*perPage, protocol.MaxEventsPerPage))
 	}
 	kind, page := int(t.kind), protocol.Reply{From: t.position}
 	if t.earliest != 0 {
@@ -139,6 +141,6 @@ func (a *Account) draw(t *ticket) (count int, backOff, ttl time.Duration) {
 	if count = int(t.perPage); count == 0 {
 		count = tuning.PageSize.draw(turn, 1, s.random)
 	}
-	return min(count, tuning.MaxPageSize.draw(turn, 1, s.random)),
+	return min(count, tuning.MaxPageSize.draw(turn, 1, s.random), a.Wire.LargestPage()),
 		tuning.BackOff.draw(turn, time.Millisecond, s.random), tuning.TTL.draw(turn, time.Millisecond, s.random)
 }

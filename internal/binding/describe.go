@@ -14,7 +14,7 @@ func (f *File) Wire() protocol.Wire { return f.wire }
 
 // describe works out what the format cannot say, and its own names for the rest.
 func (f *File) describe() protocol.Wire {
-	w := protocol.Wire{Names: protocol.Names{}, Shapes: map[protocol.Code]string{}}
+	w := protocol.Wire{Names: protocol.Names{}, Shapes: map[protocol.Code]string{}, MaxPerPage: f.maxPerPage, Lacks: []string{protocol.WholeSeconds}}
 	for _, part := range []string{"page", "fault", protocol.GetEvents, protocol.GetMore, "event"} {
 		samples := append(f.messages[part].samples(), map[string]*sample{"event": f.event}[part])
 		for _, name := range allowed(part) {
@@ -67,6 +67,7 @@ func (f *File) describe() protocol.Wire {
 		return unit
 	}
 	w.BackOffUnit, w.LifeUnit, w.RetryUnit = unit("page", "BackOffTime"), unit("page", "TimeToLive"), unit("fault", "RetryAfter")
+	w.DateUnit = unit(protocol.GetEvents, "StartDate")
 	return w
 }
 

@@ -7,6 +7,7 @@ import (
 	"maps"
 	"net/http"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/tidwall/gjson"
@@ -20,12 +21,13 @@ import (
 // File is a wire format that a binding file shows by example.
 type File struct {
 	namespace string
-	// messages has each operation's request by its name, and the replies page, supported, types and fault.
+	// messages has each operation's request by its name, and the replies page, next-page, supported, types and fault.
 	messages map[string]*message
 	// event is nil where events are written as they are.
 	event, eventType *sample
 	codes            map[protocol.Code]faultCode
 	ownToken         bool
+	maxPerPage       int
 	wire             protocol.Wire
 }
 
@@ -46,13 +48,15 @@ type faultCode struct {
 
 var (
 	encodings = []string{"json", "form", "xml", "soap"}
+	inPage    = []string{"!Events", "!PagingCookie", "MorePagesAvailable", "TimeToLive", "BackOffTime", "Count"}
 	// variables are those that each part can hold. It must hold the first, if that begins with !.
 	variables = map[string][]string{
 		protocol.GetEvents:              {"!StartDate", "EventType", "QuantityLimit", "EventsPerPage", "Token"},
 		protocol.GetMore:                {"!PagingCookie", "EventsPerPage", "Token"},
 		protocol.IsEventTypeSupported:   {"!EventType", "Token"},
 		protocol.GetSupportedEventTypes: {"MatchString", "Token"},
-		"page":                          {"!Events", "!PagingCookie", "MorePagesAvailable", "TimeToLive", "BackOffTime", "Count"},
+		"page":                          inPage,
+		"next-page":                     inPage,
 		"supported":                     {"!Supported"},
 		"types":                         {"!EventTypeDetails"},
 		"fault":                         {"Code", "Message", "RetryAfter", "Status"},
@@ -70,13 +74,13 @@ func allowed(part string) (names []string) {
 }
 
 func (l *loader) file(root *yaml.Node) *File {
-	top := l.keys(root, slices.Concat([]string{"version", "format", "namespace", "token", "codes"}, slices.Sorted(maps.Keys(variables)))...)
+	top := l.keys(root, slices.Concat([]string{"version", "format", "namespace", "token", "codes", "max-page-size"}, slices.Sorted(maps.Keys(variables)))...)
 	if version := l.word(top["version"], "1"); version != "1" {
 		l.refuse(top["version"], fmt.Errorf("this enstest reads version 1 of the format, not %q", version))
 	}
 	f := &File{namespace: l.word(top["namespace"], ""), messages: map[string]*message{}, ownToken: top["token"] != nil}
 	encoding := l.pick(top["format"], "format", l.word(top["format"], "json"), encodings...)
-	for _, name := range []string{protocol.GetEvents, protocol.GetMore, protocol.IsEventTypeSupported, protocol.GetSupportedEventTypes, "page", "supported", "types", "fault"} {
+	for _, name := range []string{protocol.GetEvents, protocol.GetMore, protocol.IsEventTypeSupported, protocol.GetSupportedEventTypes, "page", "next-page", "supported", "types", "fault"} {
 		if top[name] != nil {
 			f.messages[name] = l.message(top[name], name, encoding, f.namespace)
 			l.require(top[name], name, f.messages[name].samples()...)
@@ -91,6 +95,14 @@ func (l *loader) file(root *yaml.Node) *File {
 			l.addToken(top["token"], request)
 			f.ownToken = f.ownToken || find("Token", request.samples()...) != nil
 		}
+	}
+	for _, name := range allowed("page") {
+		if next := f.messages["next-page"]; next != nil && (find(name, next.samples()...) == nil) != (find(name, f.messages["page"].samples()...) == nil) {
+			l.refuse(top["next-page"], fmt.Errorf("$%s must be in both page and next-page, or in neither", name))
+		}
+	}
+	if f.maxPerPage, _ = strconv.Atoi(l.word(top["max-page-size"], "200")); f.maxPerPage < 10 {
+		l.refuse(top["max-page-size"], errors.New("max-page-size must be a whole number from 10 up"))
 	}
 	f.event, f.eventType = l.item(top["event"], "event"), l.item(top["type"], "type")
 	if f.messages["fault"] == nil { // it states no wait, since the user's client would not know where to look for one
@@ -140,6 +152,13 @@ func (l *loader) message(node *yaml.Node, name, encoding, namespace string) *mes
 		root.parts = append(root.parts, &sample{name: "@xmlns", constant: gjson.ParseBytes(gjson.AppendJSONString(nil, namespace))})
 	}
 	return m
+}
+
+func (f *File) replyTo(operation string) *message {
+	if next := f.messages["next-page"]; next != nil && operation == protocol.GetMore {
+		return next
+	}
+	return f.messages[replyOf[operation]]
 }
 
 func (m *message) isXML() bool { return m.encoding == "xml" || m.encoding == "soap" }

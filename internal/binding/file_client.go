@@ -60,8 +60,9 @@ func (f *File) newRequest(ctx context.Context, target *url.URL, token string, ca
 
 // decode leaves constants unchecked: they are for a client to find, and an endpoint may vary them.
 func (f *File) decode(operation string, response *http.Response, body []byte) (reply protocol.Reply, err error) {
-	m := f.messages[replyOf[operation]]
+	m := f.replyTo(operation)
 	found, _ := m.match(response.Header, body, "")
+	found.malformed = cmp.Or(found.unreadable, found.malformed)
 	given := found.values
 	switch operation {
 	case protocol.IsEventTypeSupported:

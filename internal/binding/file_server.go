@@ -36,16 +36,15 @@ type reading struct {
 func (f *File) Read(r *http.Request) Request {
 	request := Request{Call: protocol.Call{Operation: protocol.NoOperation}, Foreign: true, format: f}
 	body, err := readBody(r, new(bytes.Buffer))
-	var best reading
+	var readings []reading
 	for _, operation := range operations { // GetMore is first, so a cookie decides between two that look alike
-		if f.messages[operation] == nil {
-			continue
-		}
-		if next := f.readAs(operation, r, body); best.operation == "" || next.distance < best.distance ||
-			next.distance == best.distance && len(f.messages[operation].path.parts) > len(f.messages[best.operation].path.parts) {
-			best = next
+		if f.messages[operation] != nil {
+			readings = append(readings, f.readAs(operation, r, body))
 		}
 	}
+	best := slices.MinFunc(readings, func(a, b reading) int {
+		return cmp.Or(a.distance-b.distance, len(f.messages[b.operation].path.parts)-len(f.messages[a.operation].path.parts))
+	})
 	if request.Token, request.fields = best.values["Token"], best.fields; !f.ownToken {
 		request.Token = Token(r)
 	}
@@ -53,7 +52,7 @@ func (f *File) Read(r *http.Request) Request {
 	case err != nil:
 		request.Err = err
 	case best.distance > 0:
-		request.Err = invalid("no operation matches. The nearest is %s (%s), where %s", best.operation, f.title(best.operation), strings.Join(best.differences, ", and "))
+		request.Err = invalid("no operation matches. The nearest is %s", f.nearest(readings, best.distance))
 	case best.malformed != "":
 		request.Operation, request.Err = best.operation, invalid("%s", best.malformed)
 	default:
@@ -66,6 +65,17 @@ func (f *File) Read(r *http.Request) Request {
 		}
 	}
 	return request
+}
+
+// nearest words the readings at that distance.
+func (f *File) nearest(readings []reading, distance int) string {
+	var nearest []string
+	for _, r := range slices.Backward(readings) {
+		if r.distance == distance {
+			nearest = append(nearest, fmt.Sprintf("%s (%s), where %s", r.operation, f.title(r.operation), strings.Join(r.differences, ", and ")))
+		}
+	}
+	return strings.Join(nearest, "; or ")
 }
 
 // readAs lets a path have any start, since a client whose URL is fixed brings its own.
@@ -101,7 +111,7 @@ func (f *File) readAs(operation string, r *http.Request, body []byte) reading {
 }
 
 func (f *File) answer(request *Request, reply *protocol.Reply, extra bool) *Response {
-	m, cookie := f.messages[replyOf[request.Operation]], reply.PagingCookie
+	m, cookie := f.replyTo(request.Operation), reply.PagingCookie
 	given := values{
 		"PagingCookie": cookie.Value, "TimeToLive": inUnits(cookie.TimeToLive, 0), "BackOffTime": inUnits(cookie.BackOffTime, 0),
 		"MorePagesAvailable": strconv.FormatBool(reply.MorePagesAvailable), "Count": strconv.Itoa(len(reply.Events)), "Supported": strconv.FormatBool(reply.Supported),

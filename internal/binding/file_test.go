@@ -39,6 +39,9 @@ func TestAMistakeGivesItsLineAndTheNearestName(t *testing.T) {
 		"b.yaml:3: a path has no host and no query":                            {"/v2/next", `"/v2/next?a=1"`},
 		"b.yaml:4: an XML body has one root":                                   {"page: {", "page: {format: xml, "},
 		"b.yaml:3: text can hold one $Name":                                    {"cursor: $PagingCookie", "cursor: $PagingCookie $Token"},
+		"b.yaml:2: a value can have one conversion":                            {"|unix", "|unix|text"},
+		"b.yaml:6: $BackOffTime must be in both":                               {"$EventDate}\n", "$EventDate}\nnext-page: {body: {e: $Events, c: $PagingCookie}}"},
+		"b.yaml:6: max-page-size must be":                                      {"$EventDate}\n", "$EventDate}\nmax-page-size: many"},
 		"nested 20 deep":                                                       {"v: 2}", "v: 2}, body: " + strings.Repeat("[", 30) + strings.Repeat("]", 30)},
 		"5000 parts":                                                           {"v: 2}", "v: 2}, body: [&a [1,1,1,1,1,1,1,1,1], &b [*a,*a,*a,*a,*a,*a,*a,*a,*a], &c [*b,*b,*b,*b,*b,*b,*b,*b,*b], [*c,*c,*c,*c,*c,*c,*c,*c,*c]]"},
 		"limit of 256 KiB":                                                     {"token", strings.Repeat("\n", maxFileBytes) + "token"},
@@ -64,6 +67,19 @@ func TestARequestThatMatchesNothingIsToldWhatDiffered(t *testing.T) {
 		testkit.Fails(t, err, want)
 		testkit.Equal(t, strings.Contains(fmt.Sprint(err), "s3"), false)
 	}
+}
+
+func TestOperationsThatAreEquallyNearAreAllNamed(t *testing.T) {
+	file := testkit.Must(parse(strings.Replace(small, "{path: /v2/next, body:", "{path: /v2/events, query:", 1)))
+	testkit.Fails(t, file.Read(httptest.NewRequestWithContext(t.Context(), "GET", "/v2/events?from=1&v=2", nil)).Err, "since ($StartDate) is missing; or GetMore")
+}
+
+func TestAReplyWithAnotherRootIsToldSo(t *testing.T) {
+	file := testkit.Must(parse(small[:strings.Index(small, "page:")] + "page: {format: xml, body: {Page: {more: $MorePagesAvailable|y-n, data: $Events, next: $PagingCookie}}}"))
+	_, err := file.decode(protocol.GetMore, &http.Response{StatusCode: http.StatusOK}, []byte("<Other/>"))
+	testkit.Fails(t, err, "the root element must be Page")
+	reply := testkit.Must(file.decode(protocol.GetMore, &http.Response{StatusCode: http.StatusOK}, []byte("<Page><more>Y</more><next>c</next></Page>")))
+	testkit.Equal(t, reply.MorePagesAvailable, true)
 }
 
 func TestTheWaitEnforcedIsTheOneStated(t *testing.T) {
@@ -94,6 +110,7 @@ func TestValuesStayTextInEveryEncoding(t *testing.T) {
 		"GetMore: {path: /next/$PagingCookie}\npage: {body: {e: $Events, c: $PagingCookie}}",
 		"format: form\nGetMore: {body: {c: $PagingCookie}}\npage: {body: {e: $Events, c: $PagingCookie}}",
 		"GetMore: {headers: {c: $PagingCookie}}\npage: {format: xml, body: {P: {'@c': $PagingCookie, E: $Events}}}",
+		"GetMore: {query: {$$after: $PagingCookie}}\npage: {format: xml, body: {A: {E: $Events, C: $PagingCookie}}}\nnext-page: {format: xml, body: {B: {F: $Events, D: $PagingCookie}}}",
 		"format: soap\nnamespace: urn:a&b\nGetMore: {body: {More: {C: $PagingCookie}}}\npage: {body: {P: {List: {E: $Events}, C: $PagingCookie}}}",
 	} {
 		for _, text := range []string{"00123456789012345678901234567890", "true", `+/=%2B&amp;<a b="c">'\n$Events ../?#;]]>`} {

@@ -124,7 +124,7 @@ func (l *loader) sample(node *yaml.Node, depth int, variables []string) *sample 
 		}
 		part := l.sample(inner, depth+1, variables)
 		if s.object {
-			part.name = l.word(node.Content[i-1], "")
+			part.name = plain(l.word(node.Content[i-1], ""))
 		}
 		if s.object && slices.ContainsFunc(s.parts, func(other *sample) bool { return other.name == part.name }) {
 			l.refuse(inner, fmt.Errorf("%s is given twice", part.name))
@@ -137,9 +137,12 @@ func (l *loader) sample(node *yaml.Node, depth int, variables []string) *sample 
 	return s
 }
 
+func plain(text string) string { return strings.ReplaceAll(text, "$$", "$") }
+
 func (l *loader) scalar(s *sample, node *yaml.Node, variables []string) {
-	plain := func(text string) string { return strings.ReplaceAll(text, "$$", "$") }
 	switch found := variablePattern.FindStringSubmatch(node.Value); {
+	case found != nil && strings.HasPrefix(strings.TrimSpace(found[4]), "|"):
+		l.refuse(node, errors.New("a value can have one conversion"))
 	case found != nil:
 		s.before, s.after = plain(found[1]), plain(found[4])
 		s.variable = l.pick(node, "value here", found[2], variables...)

@@ -94,12 +94,12 @@ func (m *message) match(headers http.Header, body []byte, namespace string) (fou
 		found.add(m.headers, object(headers), "headers")
 	}
 	decoded, err := m.decode(body, headers.Get("Content-Type"), namespace)
-	switch {
-	case err != nil:
-		found.differences = append(found.differences, err.Error())
-	case m.isXML() && m.body != nil && !decoded.Get(gjson.Escape(m.body.parts[0].name)).Exists():
-		found.differences = append(found.differences, "the root element must be "+m.body.parts[0].name)
-	default:
+	if err == nil && m.isXML() && m.body != nil && !decoded.Get(gjson.Escape(m.body.parts[0].name)).Exists() {
+		err = errors.New("the root element must be " + m.body.parts[0].name)
+	}
+	if err != nil {
+		found.unreadable, found.differences = err.Error(), append(found.differences, err.Error())
+	} else {
 		found.add(m.body, decoded, "body")
 	}
 	return found, decoded

@@ -97,6 +97,8 @@ type match struct {
 	// differences are in its constants, and malformed is about the first value that could not be read.
 	differences []string
 	malformed   string
+	// unreadable is the difference that kept the body from being read at all.
+	unreadable string
 }
 
 func (m *match) add(s *sample, found gjson.Result, where string) {

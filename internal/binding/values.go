@@ -44,7 +44,7 @@ type conversion struct {
 	// expected describes what read takes, and bare means that JSON has it without quotes.
 	expected string
 	bare     bool
-	// unit is the least wait that can be stated, if that is more than a millisecond.
+	// unit is the step of a date, or of a wait if that is more than a millisecond.
 	unit  time.Duration
 	write func(plain string) string
 	read  func(written string) (plain string, ok bool)
@@ -57,7 +57,7 @@ var conversions = []conversion{
 		plain, err := url.QueryUnescape(s)
 		return plain, err == nil
 	}},
-	layout("", time.RFC3339Nano), layout("sql", time.DateTime), layout("http", http.TimeFormat),
+	layout("", time.RFC3339Nano, 0), layout("sql", time.DateTime, time.Second), layout("http", http.TimeFormat, time.Second),
 	epoch("unix", 1000), epoch("unix-ms", 1),
 	{kind: count, expected: "a whole number", bare: true, write: same, read: wholeNumber},
 	{name: "text", kind: count, expected: "a whole number", write: same, read: wholeNumber},
@@ -68,7 +68,7 @@ var conversions = []conversion{
 		d, err := time.ParseDuration(strings.ToLower(strings.TrimPrefix(s, "PT")))
 		return strconv.FormatInt(d.Milliseconds(), 10), err == nil
 	}},
-	truth("", "true", "false"), truth("not", "false", "true"), truth("digit", "1", "0"),
+	truth("", "true", "false"), truth("not", "false", "true"), truth("digit", "1", "0"), truth("y-n", "Y", "N"), truth("yes-no", "yes", "no"),
 	{kind: whole, bare: true, write: same, read: accept},
 	{name: "number", kind: whole, bare: true, write: amount(1), read: accept},
 	{name: "cents", kind: whole, bare: true, write: amount(100), read: accept},
@@ -111,8 +111,8 @@ func amount(units float64) func(string) string {
 	}
 }
 
-func layout(name, layout string) conversion {
-	return conversion{name: name, kind: date, expected: "a date such as " + time.Date(2027, 1, 31, 9, 30, 0, 0, time.UTC).Format(layout),
+func layout(name, layout string, unit time.Duration) conversion {
+	return conversion{name: name, kind: date, unit: unit, expected: "a date such as " + time.Date(2027, 1, 31, 9, 30, 0, 0, time.UTC).Format(layout),
 		write: func(plain string) string {
 			moment, _ := time.Parse(time.RFC3339, plain)
 			if name != "" { // the others have no offset
@@ -128,7 +128,7 @@ func layout(name, layout string) conversion {
 
 func epoch(name string, milliseconds int64) conversion {
 	const lastDate = 253402300799e3 // in the year 9999
-	return conversion{name: name, kind: date, expected: "Unix time (" + name + ")", bare: true,
+	return conversion{name: name, kind: date, unit: time.Duration(milliseconds) * time.Millisecond, expected: "Unix time (" + name + ")", bare: true,
 		write: func(plain string) string {
 			moment, _ := time.Parse(time.RFC3339, plain)
 			return strconv.FormatInt(moment.UnixMilli()/milliseconds, 10)
@@ -141,10 +141,14 @@ func epoch(name string, milliseconds int64) conversion {
 }
 
 func truth(name, yes, no string) conversion {
-	return conversion{name: name, kind: flag, expected: "true or false", bare: true,
+	return conversion{name: name, kind: flag, expected: yes + " or " + no, bare: gjson.Valid(yes),
 		write: func(plain string) string { return map[string]string{"true": yes, "false": no}[plain] },
 		read: func(s string) (string, bool) {
-			value, err := strconv.ParseBool(strings.TrimSpace(s))
+			s = strings.TrimSpace(s)
+			if strings.EqualFold(s, yes) || strings.EqualFold(s, no) {
+				return strconv.FormatBool(strings.EqualFold(s, yes)), true
+			}
+			value, err := strconv.ParseBool(s)
 			return strconv.FormatBool(value != (name == "not")), err == nil
 		}}
 }

@@ -69,7 +69,12 @@ func nearest(word string, candidates []string) string {
 
 // Unknown is the error for a word that is none of the candidates.
 func Unknown(what, word string, candidates []string) error {
-	return fmt.Errorf("unknown %s %q; did you mean %q?", what, words.Clip(word, 80), nearest(word, candidates))
+	const fewEnoughToList = 6
+	choices := ""
+	if len(candidates) > 2 && len(candidates) <= fewEnoughToList {
+		choices = " The choices are " + strings.Join(candidates, ", ") + "."
+	}
+	return fmt.Errorf("unknown %s %q; did you mean %q?%s", what, words.Clip(word, 80), nearest(word, candidates), choices)
 }
 
 var separators = strings.NewReplacer("_", "", "-", "", " ", "")

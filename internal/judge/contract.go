@@ -23,7 +23,7 @@ func (j *Judge) obstacle(h *protocol.History, d *delivery) string {
 	}
 	if h.Terms.Contract && d.lacking > 0 {
 		if i := slices.IndexFunc(h.Entries, func(e protocol.Entry) bool { return e.Foreign != "" }); i >= 0 {
-			return fmt.Sprintf("the client speaks another wire format. It sent: %s. That was refused: %s. Describe its format in a file for --binding (see docs/existing.md)",
+			return fmt.Sprintf("the client speaks another wire format. It sent: %s. That was refused: %s. The file for --binding must show its format (see docs/existing.md)",
 				h.Entries[i].Foreign, h.Entries[i].Text)
 		}
 	}
@@ -69,6 +69,9 @@ func wrongOpening(h *protocol.History, id protocol.Stream) string {
 
 // brokenContract holds for the first scenario, when a slow client cannot yet be told from a stuck one.
 func (j *Judge) brokenContract(h *protocol.History, d *delivery) string {
+	if !slices.ContainsFunc(h.Entries, func(e protocol.Entry) bool { return e.Kind == protocol.Called && e.Code != protocol.AccessDenied }) {
+		return "every call was refused for its token. Send $ENS_TOKEN, or name the one that the client has with --client-token"
+	}
 	for _, held := range d.holdings {
 		if silence := j.stream(held.Stream).stall.silence; silence > 0 && d.wanted(held) {
 			return about(held.Stream, "the client made no call for "+words.Brief(silence)) +

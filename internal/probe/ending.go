@@ -67,10 +67,10 @@ func describe(fault *protocol.Error) string {
 }
 
 var causes = map[string]string{
-	"binding": "The reply does not follow the binding in docs/protocol.md.",
+	"binding": "The reply does not follow the binding: your file, or else the one in docs/protocol.md.",
 	"D2":      "IsEventTypeSupported and GetEvents must agree with GetSupportedEventTypes.",
 	"D3":      "MatchString is a Java or Perl regular expression, searched for anywhere in the type's name. Empty means all.",
-	"D4":      "Check each parameter before reading, and answer with the fault that names it.",
+	"D4":      "Check each parameter before reading, and answer with the fault that names it. If pages cannot be as large as 200, say so with max-page-size in a binding file.",
 	"D5":      "StartDate is inclusive, QuantityLimit counts back from the feed's end, and with both the later position holds. A date before the history means its start.",
 	"D6":      "EventsPerPage is an upper bound from 1 to 200. It is 100 by default, and GetMore keeps the read's unless it gives one.",
 	"D7":      "A cookie must carry the exact position after its page. Look for an error of one, a position kept as a date, or one taken from the feed's end, as when a read from now looks up the present again on each poll.",
@@ -82,5 +82,5 @@ var causes = map[string]string{
 	"A4":      "MorePagesAvailable is false exactly when the page reaches the feed's present end. Whether the page is full does not tell.",
 	"A5":      "BackOffTime must be at least 0 and below TimeToLive.",
 	"A6":      "A cookie is printable ASCII of up to 4 KiB. Sign it, tie it to its account, and refuse any other with InvalidPagingCookie.",
-	"A10":     "Take the token as a Bearer token or as the password of HTTP Basic, and answer any other with AccessDenied.",
+	"A10":     "Check the token on every call, and answer any other with AccessDenied. In the built-in bindings it comes as a Bearer token or as the password of HTTP Basic.",
 }

@@ -18,7 +18,7 @@ func (s *Session) ReadReference(wanted int) {
 		return len(latest) >= max(wanted/2, 1)
 	})
 	s.reference, s.known = s.open(protocol.GetEventsRequest{StartDate: latest[0].Date, EventsPerPage: largestPage}), wanted
-	if events := s.reference.until(wanted).events; len(events) == 0 || !events[0].Date.Equal(latest[0].Date) {
+	if events := s.reference.until(wanted).events; len(events) == 0 || events[0].Date.After(latest[0].Date) {
 		broke("D5", "a read from the date of event %q does not begin at that date", latest[0].ID)
 	}
 }
@@ -78,7 +78,7 @@ func (s *Session) CheckAround(first bool) {
 		edge = events[len(events)-1]
 	}
 	for _, shift := range []time.Duration{-400 * 24 * time.Hour, -time.Second, 0, time.Second} {
-		from, known := edge.Date.Add(shift), s.reference.events
+		from, known := s.stated(edge.Date.Add(shift)), s.reference.events
 		at := slices.IndexFunc(known, func(e protocol.Event) bool { return !e.Date.Before(from) })
 		if at < 0 || !first && from.Before(known[0].Date) { // the reference cannot tell what should come
 			continue

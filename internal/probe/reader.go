@@ -20,6 +20,17 @@ var (
 	largestPage = new(protocol.MaxEventsPerPage)
 )
 
+// allowed cuts the page size of a well-behaved read to the largest that the format has.
+func (s *Session) allowed(perPage *int) *int {
+	if perPage == nil {
+		return nil
+	}
+	return new(min(*perPage, s.wire.LargestPage()))
+}
+
+// stated returns a date as a StartDate can say it.
+func (s *Session) stated(date time.Time) time.Time { return date.Truncate(s.wire.DateUnit) }
+
 // A reader is one well-behaved read. It checks what must hold of every page.
 type reader struct {
 	session *Session
@@ -35,6 +46,7 @@ type reader struct {
 
 func (s *Session) open(request protocol.GetEventsRequest) *reader {
 	s.opened++
+	request.StartDate, request.EventsPerPage = s.stated(request.StartDate), s.allowed(request.EventsPerPage)
 	got := s.call(s.own, getEvents(request), 0)
 	if got.fault != nil {
 		refused("D4", protocol.GetEvents, got.fault)
@@ -52,7 +64,7 @@ func (r *reader) next() { r.accept(r.follow(r.last(), len(r.events))) }
 func (r *reader) follow(from reply, position int) reply {
 	s, cookie := r.session, from.PagingCookie
 	s.sleepUntil(from.free())
-	got := s.call(s.own, getMore(cookie.Value, r.perPage), position)
+	got := s.call(s.own, getMore(cookie.Value, s.allowed(r.perPage)), position)
 	age := got.received.Sub(from.sent)
 	switch {
 	case got.fault == nil:
@@ -114,7 +126,7 @@ func (r *reader) check(event protocol.Event) {
 	case r.session.relaying:
 	case event.Type != protocol.OrderEvents:
 		broke("A1", "event %q is not of the type asked for", event.ID)
-	case event.Date.Nanosecond() != 0:
+	case event.Date.Nanosecond() != 0 && r.session.wire.Has(protocol.WholeSeconds):
 		broke("A1", "event %q is dated %s, with a fraction of a second", event.ID, date)
 	}
 }

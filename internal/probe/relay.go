@@ -21,7 +21,7 @@ func (s *Session) relay(events []protocol.Event) func(upTo int64) (time.Duration
 			for fetched < upTo {
 				current := read
 				if read = nil; current == nil { // the cookie is kept only if it works
-					start = slices.IndexFunc(events, func(e protocol.Event) bool { return e.Date.Equal(events[fetched].Date) })
+					start = slices.IndexFunc(events, func(e protocol.Event) bool { return !e.Date.Before(s.stated(events[fetched].Date)) })
 					current = s.open(protocol.GetEventsRequest{StartDate: events[start].Date, EventsPerPage: size(start)})
 				} else {
 					current.perPage = size(start + len(current.events))

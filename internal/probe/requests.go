@@ -15,7 +15,7 @@ func (s *Session) SendGetEvents(request protocol.GetEventsRequest) {
 // SendFirstPageSize opens a read in pages of this size.
 func (s *Session) SendFirstPageSize(perPage int) {
 	s.needs("EventsPerPage")
-	s.SendGetEvents(s.latest(0, perPage))
+	s.SendGetEvents(s.latest(0, s.beyond(perPage)))
 }
 
 // SendPageSize goes on with the read, in pages of this size.
@@ -23,7 +23,15 @@ func (s *Session) SendPageSize(perPage int) {
 	s.needs("EventsPerPage in GetMore")
 	last := s.theRead().last()
 	s.sleepUntil(last.free())
-	s.answer = new(s.call(s.own, getMore(last.PagingCookie.Value, &perPage), 0))
+	s.answer = new(s.call(s.own, getMore(last.PagingCookie.Value, new(s.beyond(perPage))), 0))
+}
+
+// beyond moves a size that is over D6's limit as far over the format's own.
+func (s *Session) beyond(perPage int) int {
+	if perPage > protocol.MaxEventsPerPage {
+		return perPage - protocol.MaxEventsPerPage + s.wire.LargestPage()
+	}
+	return perPage
 }
 
 // ListTypes asks for the event types that match.
@@ -97,12 +105,22 @@ func (s *Session) admitted(caller protocol.Service) bool {
 	return fault == nil
 }
 
-// CheckStranger calls with no token and with a made-up one.
+// CheckStranger calls with no token and with a made-up one, to open a read and to go on with one.
 func (s *Session) CheckStranger() {
-	if open := s.admitted(s.anonymous); open && s.Closed {
+	switch open := s.admitted(s.anonymous); {
+	case open && s.Closed:
 		broke("A10", "a call with no token was accepted, though the endpoint has accounts")
-	} else if s.admitted(s.stranger) && !open {
+	case open:
+		skip("the endpoint is open to all, so no token can be refused. If it has accounts, pass --other-token")
+	case s.admitted(s.stranger):
 		broke("A10", "a call with a made-up token was accepted")
+	}
+	page := s.open(s.latest(0, 1)).last()
+	s.sleepUntil(page.free())
+	for _, caller := range []protocol.Service{s.anonymous, s.stranger} {
+		if s.call(caller, getMore(page.PagingCookie.Value, nil), 0).fault == nil {
+			broke("A10", "GetMore was accepted with no valid token")
+		}
 	}
 }
 

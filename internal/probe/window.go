@@ -76,7 +76,7 @@ next:
 		at := start
 		for i, batch := range layout {
 			events := window[at : at+int(batch.Count)]
-			newDate := at == 0 || window[at].Date.After(window[at-1].Date)
+			newDate := at == 0 || window[at].Date.Unix() > window[at-1].Date.Unix()
 			if !newDate && (i <= 1 || !batch.Plain()) || !has(events, batch) {
 				continue next
 			}

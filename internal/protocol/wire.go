@@ -10,11 +10,14 @@ import (
 
 // Wire is what a wire format can say. What it cannot is held against nobody. The zero Wire can say everything.
 type Wire struct {
-	// Lacks has names of fields and operations, Expiry and BasicAuthentication.
+	// Lacks has names of fields and operations, and the constants below.
 	Lacks []string
 	// The units are set where a wait can be stated only in steps of more than a millisecond.
 	BackOffUnit, LifeUnit, RetryUnit time.Duration
-	Names                            Names
+	// DateUnit is what a StartDate is cut to, and MaxPerPage the largest page that can be asked for, if that is not D6's.
+	DateUnit   time.Duration
+	MaxPerPage int
+	Names      Names
 	// Shapes tells, for each fault, how it looks.
 	Shapes map[Code]string
 }
@@ -23,6 +26,7 @@ type Wire struct {
 const (
 	Expiry              = "cookies that expire"
 	BasicAuthentication = "HTTP Basic"
+	WholeSeconds        = "dates in whole seconds"
 )
 
 // NotInFormat begins the reason for a skip that is due to the format.
@@ -33,6 +37,9 @@ const Forever = 100 * 365 * 24 * time.Hour
 
 // Has reports whether the format can say it.
 func (w Wire) Has(what string) bool { return !slices.Contains(w.Lacks, what) }
+
+// LargestPage is the most that EventsPerPage may be.
+func (w Wire) LargestPage() int { return cmp.Or(w.MaxPerPage, MaxEventsPerPage) }
 
 // Alike reports whether a fault that was read may have been meant as the other, which can be in any letter case.
 func (w Wire) Alike(read, other Code) bool {

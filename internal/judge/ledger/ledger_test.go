@@ -158,6 +158,14 @@ func TestARightStoreWithItsOwnColumnsIsNeverAccused(t *testing.T) {
 	}
 }
 
+func TestALongNumberMustKeepEveryDigit(t *testing.T) {
+	for kept, changed := range map[string]int{"1234567890123456801": 0, `"1234567890123456801"`: 0, "1234567890123456800": 1, "1.2345678901234568e18": 1} {
+		reader := readerOf(protocol.Event{ID: "a1", JSON: []byte(`{"EventId":"a1","n":1234567890123456801}`)}, protocol.Event{ID: "b2", JSON: []byte(`{"EventId":"b2","n":2234567890123456801}`)})
+		store := `{"id":"a1","n":` + kept + "}\n" + `{"id":"b2","n":` + strings.Replace(kept, "1", "2", 1) + "}\n"
+		testkit.Equal(t, len(testkit.Must(reader.Read([]byte(store))).Changed), 2*changed)
+	}
+}
+
 func TestAnEventUnderAnotherAccountsTokenIsCrossed(t *testing.T) {
 	first, second := readerOf(protocol.Event{ID: "a1"}), readerOf(protocol.Event{ID: "b2"})
 	first.Streams = append(first.Streams, second.Streams...)

@@ -63,14 +63,19 @@ type form int
 const (
 	unchanged form = iota
 	inCents
-	// damaged is money without its cents, a date moved by a time zone, or text cut short under its own name. It is never right.
+	// damaged is money without its cents, a long number rounded to a float, a date moved by a time zone, or text cut
+	// short under its own name. It is never right.
 	damaged
 )
+
+const exactInFloat = 1 << 53
 
 func (f form) holds(sent, kept field) bool {
 	switch {
 	case f == inCents:
 		return sent.isAmount() && math.Abs(kept.number-100*sent.number) < 1e-6
+	case f == damaged && math.Abs(sent.number) >= exactInFloat:
+		return kept.number == sent.number && kept.text != sent.text
 	case f == damaged && !sent.date.IsZero():
 		shift := kept.date.Sub(sent.date).Abs()
 		return shift > 0 && shift <= 14*time.Hour && shift%(15*time.Minute) == 0 && strings.ContainsAny(kept.text[len(time.DateOnly):], "Zz+-")
@@ -86,5 +91,5 @@ func (f form) holds(sent, kept field) bool {
 	case !sent.date.IsZero():
 		return kept.date.Equal(sent.date) || kept.number == float64(sent.date.Unix()) || kept.number == float64(sent.date.UnixMilli())
 	}
-	return sent.isAmount() && kept.number == sent.number
+	return sent.isAmount() && kept.number == sent.number && math.Abs(sent.number) < exactInFloat
 }
