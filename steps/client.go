@@ -56,6 +56,7 @@ var clientSteps = suite.NewVocabulary(features.Client, slices.Concat([]clientSte
 	sets("the client's time zone is {zone}", "Sets TZ, as in Europe/Berlin.", func(p *harness.Plan, a suite.Args) { p.Zone = strings.TrimSuffix(a[0], ".") }),
 	sets("every reply is {reordered|spaced}", "Another legal spelling of the same JSON or XML.", func(p *harness.Plan, a suite.Args) { p.Tuning.Spelling = strings.ToLower(a[0]) }),
 	sets("the client reads several streams", "Skipped unless --event-types or --account-count names several.", func(p *harness.Plan, _ suite.Args) { p.SeveralStreams = true }),
+	sets("time runs faster than real time", "Skipped without --time-scale or virtual time.", func(p *harness.Plan, _ suite.Args) { p.LongWaits = true }),
 	plans("the seed is {seed}", "Fixes the events and all draws, whatever --seed says.", (*clientWorld).setSeed),
 
 	plans("pages of {sizes} events", `At most so many: "5", "1 to 5", or "3, 0 and 5" in turn, the last repeating.`,

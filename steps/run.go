@@ -18,6 +18,7 @@ import (
 	"github.com/enstest/enstest/internal/probe"
 	"github.com/enstest/enstest/internal/protocol"
 	"github.com/enstest/enstest/internal/suite"
+	"github.com/enstest/enstest/internal/words"
 )
 
 // Run is how the enstest command runs the suites. It takes internal types, and is not a stable API.
@@ -28,6 +29,10 @@ type Run struct {
 	Jobs   int
 	// OnResult, if set, hears of each result in turn, and may amend it.
 	OnResult func(*suite.Result)
+	// Say, if set, gets what there is to tell after the contract scenario.
+	Say func(line string)
+	// FailFast ends the run at its first failure.
+	FailFast bool
 }
 
 // Chooser loads and selects scenarios. It too is for the command.
@@ -55,13 +60,32 @@ func (r *Run) begin(ctx context.Context, name string) *clientWorld {
 	return &clientWorld{ctx: ctx, config: r.Client, play: r.Client.Run, plan: harness.Plan{Seed: feed.SeedFor(r.Seed, name), Contract: name == contractName}}
 }
 
-// contract plays the small scenario that shows whether a client can be judged at all, and freezes the pace that it shows.
+func (r *Run) say(line string) {
+	if r.Say != nil {
+		r.Say(line)
+	}
+}
+
+// contract plays the small scenario that shows whether a client can be judged at all, and at what speed. It freezes the
+// pace that it shows.
 func (r *Run) contract(ctx context.Context) suite.Result {
+	scaled := r.Client.TimeScale > 1
+	if scaled && !r.Client.FollowsClock(ctx, r.Seed) {
+		r.Client.TimeScale = 1
+	}
 	scenarios, _, _ := clientSteps.Choose([]string{suite.Builtin + "/contract.feature"}, suite.Selection{}) // it is embedded
 	world := r.begin(ctx, contractName)
 	runner := suite.Runner[*clientWorld]{Vocabulary: clientSteps, Begin: func(context.Context, string) *clientWorld { return world }, OnResult: func(*suite.Result) {}}
 	result := runner.Run(ctx, scenarios)[0]
-	r.Client.Pace = cmp.Or(r.Client.Pace, &cmp.Or(world.outcome, &harness.Outcome{}).Pace)
+	pace := cmp.Or(world.outcome, &harness.Outcome{}).Pace
+	if r.Client.TimeScale > 1 && result.Status == judge.Passed && result.History.Terms.Speed == 0 { // it passed in real time alone
+		pace.Page, r.Client.TimeScale = pace.Page/time.Duration(r.Client.TimeScale), 1
+	}
+	if scaled && r.Client.TimeScale == 1 && !result.Fatal {
+		r.say("The client's clock does not scale, so it is judged in real time. " +
+			"libfaketime cannot speed up a program in Go, or the waits of Python's threading module.")
+	}
+	r.Client.Pace = cmp.Or(r.Client.Pace, &pace)
 	return result
 }
 
@@ -69,12 +93,35 @@ func (r *Run) contract(ctx context.Context) suite.Result {
 func (r *Run) JudgeClient(ctx context.Context, scenarios []suite.Scenario) (results []suite.Result) {
 	contract := r.contract(ctx)
 	others := slices.DeleteFunc(slices.Clone(scenarios), func(s suite.Scenario) bool { return s.Location() == contract.Location() })
+	runner := suite.Runner[*clientWorld]{Vocabulary: clientSteps, Begin: r.begin, Jobs: cmp.Or(r.Jobs, clientJobs()), OnResult: r.tell, FailFast: r.FailFast}
 	if contract.Fatal || len(others) < len(scenarios) {
 		r.tell(&contract)
-		results = append(results, contract)
+		results, runner.Stopped = append(results, contract), runner.Stops(contract)
 	}
-	runner := suite.Runner[*clientWorld]{Vocabulary: clientSteps, Begin: r.begin, Jobs: cmp.Or(r.Jobs, clientJobs()), OnResult: r.tell, Stopped: contract.Fatal}
+	if r.Say != nil && !runner.Stopped && len(others) > 0 {
+		r.say(fmt.Sprintf("Expect about %v for %s, %d at a time.", r.estimate(ctx, others, contract, runner.Jobs), words.Count(len(others), "more scenario"), runner.Jobs))
+	}
 	return append(results, runner.Run(ctx, others)...)
+}
+
+// estimate is for a client that passes.
+func (r *Run) estimate(ctx context.Context, scenarios []suite.Scenario, contract suite.Result, jobs int) time.Duration {
+	var boot, sum, longest time.Duration
+	if i := slices.IndexFunc(contract.History.Entries, func(e protocol.Entry) bool { return e.Kind == protocol.Called }); i >= 0 {
+		boot = contract.History.Entries[i].At / contract.History.Terms.OnClock(1)
+	}
+	// Starts keep a core busy, so they slow each other down.
+	boot *= time.Duration(max(min(jobs, len(scenarios))/runtime.GOMAXPROCS(0)/2, 1))
+	r.rehearse(ctx, scenarios, func(plan harness.Plan) error {
+		length := r.Client.Estimate(plan, boot)
+		sum, longest = sum+length, max(longest, length)
+		return nil
+	})
+	expected := max(sum/time.Duration(jobs), longest, time.Second)
+	if expected > time.Minute {
+		return expected.Round(10 * time.Second)
+	}
+	return expected.Round(time.Second)
 }
 
 // Explore completes the search and runs it. The feature of a failure is taken to be saved at path.
@@ -97,15 +144,22 @@ func (r *Run) Explore(ctx context.Context, search *explore.Search, path string) 
 
 // Rehearse returns what the client scenarios come to when no client is started: a skip for each that does not fit.
 func (r *Run) Rehearse(ctx context.Context, scenarios []suite.Scenario) []suite.Result {
+	return r.rehearse(ctx, scenarios, func(plan harness.Plan) error {
+		_, err := r.Client.Fit(plan)
+		return err
+	})
+}
+
+// rehearse shows each plan in turn to look, whose error becomes the reason for its skip.
+func (r *Run) rehearse(ctx context.Context, scenarios []suite.Scenario, look func(harness.Plan) error) []suite.Result {
 	begin := func(ctx context.Context, name string) *clientWorld {
 		world := r.begin(ctx, name)
 		world.play = func(_ context.Context, plan harness.Plan) harness.Outcome {
-			_, err := r.Client.Fit(plan)
-			return harness.Outcome{History: protocol.History{Facts: protocol.Facts{Lacking: cmp.Or(err, errors.New("it fits")).Error()}}}
+			return harness.Outcome{History: protocol.History{Facts: protocol.Facts{Lacking: cmp.Or(look(plan), errors.New("it fits")).Error()}}}
 		}
 		return world
 	}
-	return suite.Runner[*clientWorld]{Vocabulary: clientSteps, Begin: begin, OnResult: r.tell}.Run(ctx, scenarios)
+	return suite.Runner[*clientWorld]{Vocabulary: clientSteps, Begin: begin, OnResult: func(*suite.Result) {}}.Run(ctx, scenarios)
 }
 
 // EndpointJobs is how many scenarios call an endpoint at once by default.
@@ -113,7 +167,7 @@ const EndpointJobs = 4
 
 // JudgeEndpoint runs the endpoint suite.
 func (r *Run) JudgeEndpoint(ctx context.Context, endpoint *probe.Endpoint, scenarios []suite.Scenario) []suite.Result {
-	return suite.Runner[*endpointWorld]{Vocabulary: endpointSteps, Begin: beginOn(endpoint), Jobs: cmp.Or(r.Jobs, EndpointJobs), OnResult: r.tell}.Run(ctx, scenarios)
+	return suite.Runner[*endpointWorld]{Vocabulary: endpointSteps, Begin: beginOn(endpoint), Jobs: cmp.Or(r.Jobs, EndpointJobs), OnResult: r.tell, FailFast: r.FailFast}.Run(ctx, scenarios)
 }
 
 // List writes the steps of both suites.

@@ -125,7 +125,7 @@ func showExchanges(ctx context.Context, out io.Writer, mock *mockserver.Server) 
 func listInexpressible(ctx context.Context, out io.Writer, file *binding.File, mock *mockserver.Server) error {
 	forClient, _, _ := steps.ChooseForClient(nil, suite.Selection{}) // they are embedded
 	forEndpoint, _, _ := steps.ChooseForEndpoint(nil, suite.Selection{})
-	config, err := harness.Config{Binding: file, Accounts: 2, Overlap: true}.Complete()
+	config, err := harness.Config{Binding: file, Accounts: 2, Overlap: true, TimeScale: 60}.Complete()
 	run := steps.Run{Client: config}
 	for i, results := range [][]suite.Result{run.Rehearse(ctx, forClient), run.JudgeEndpoint(ctx, &probe.Endpoint{Service: mock.Client(), Emit: mock.Emit}, forEndpoint)} {
 		total := len(results)

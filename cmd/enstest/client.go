@@ -6,6 +6,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/enstest/enstest/internal/probe"
+	"github.com/enstest/enstest/internal/report"
 	"github.com/enstest/enstest/internal/suite"
 	"github.com/enstest/enstest/steps"
 )
@@ -53,7 +54,11 @@ func (f *clientFlags) run(command *cobra.Command, args []string) error {
 		return err
 	}
 	run.OnResult = func(result *suite.Result) { f.suite.tell(result, again(run)...) }
+	run.Say, run.FailFast = f.suite.console.Say, f.suite.failFast
 	results := run.JudgeClient(command.Context(), scenarios)
+	if !command.Flags().Changed("time-scale") && f.address == "" && f.launch.image == "" && report.MostlySleep(results) {
+		f.suite.advice = "The client slept for most of this run. --time-scale 60 runs its clock 60 times as fast."
+	}
 	note := describe(run)
 	if f.address != "" {
 		note += fmt.Sprintf(", %d calls to the endpoint", f.remote.endpoint.Calls.Load())

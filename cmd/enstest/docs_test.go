@@ -43,6 +43,11 @@ row. `+"`go test ./cmd/enstest -run Defects -update`"+` writes this page from th
 | Fixture | It | Rule | Scenario |
 |---|---|---|---|
 `+rows["faulty"]+`
+## Faulty clients that only a fast clock catches
+
+| Fixture | It | Rule | Scenario |
+|---|---|---|---|
+`+rows["slow"]+`
 ## Clients that only exploring catches
 
 | Fixture | It | Rule |

@@ -61,6 +61,6 @@ func (f *endpointFlags) run(command *cobra.Command, args []string) error {
 	if other.Token != "" {
 		endpoint.Other = &other
 	}
-	run := steps.Run{Jobs: f.jobs, OnResult: func(result *suite.Result) { f.suite.tell(result) }}
+	run := steps.Run{Jobs: f.jobs, FailFast: f.suite.failFast, OnResult: func(result *suite.Result) { f.suite.tell(result) }}
 	return f.suite.finish(command, run.JudgeEndpoint(ctx, endpoint, scenarios), "")
 }

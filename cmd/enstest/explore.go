@@ -49,6 +49,7 @@ func (f *exploreFlags) run(command *cobra.Command, args []string) error {
 	if err := errors.Join(report.CheckWritable(f.out), f.output.begin(command, 1)); err != nil {
 		return err
 	}
+	run.Say = f.output.console.Say
 	result, found := run.Explore(command.Context(), &explore.Search{Time: f.time, Progress: f.output.console.Progress}, f.out)
 	if found.Feature != "" {
 		result.Repeat = "run `enstest client` on the same client with " + words.ShellWords(append(again(run), "--features", f.out))

@@ -17,6 +17,7 @@ import (
 	"github.com/enstest/enstest/internal/input"
 	"github.com/enstest/enstest/internal/launcher"
 	"github.com/enstest/enstest/internal/launcher/docker"
+	"github.com/enstest/enstest/internal/launcher/faketime"
 	"github.com/enstest/enstest/internal/launcher/intercept"
 	"github.com/enstest/enstest/internal/protocol"
 	"github.com/enstest/enstest/steps"
@@ -56,6 +57,7 @@ func (f *launchFlags) add(flags *pflag.FlagSet) {
 	addDuration(flags, &f.LookBack, "look-back", protocol.DefaultLookBack, "under at-least-once, how far back repeats may begin when a read is reopened")
 	flags.StringSliceVar(&f.EventTypes, "event-types", nil, "`types` that the client must read, such as ssn,claim (default: ssn)")
 	flags.IntVar(&f.Accounts, "account-count", 1, "how many accounts the client must read, with the tokens in $ENS_TOKENS")
+	flags.IntVar(&f.TimeScale, "time-scale", 1, "run the scenarios' clock and the client's `N` times as fast, through libfaketime")
 	addSeedFlag(flags)
 	flags.StringVar(&f.pace, "pace", "", "the client's `pace` as a run printed it, to repeat that run (default: measured)")
 	flags.IntVar(&f.jobs, "jobs", 0, "scenarios at once (default: four per core; one if they might share state or an endpoint)")
@@ -132,6 +134,10 @@ func (f *launchFlags) check() error {
 		return errors.New("--delivered-path goes with --delivered-from")
 	case e.Listen != "" && f.jobs > 1:
 		return errors.New("--listen has one address, so scenarios must run one at a time: leave --jobs out")
+	case f.TimeScale > 1 && f.image != "":
+		return errors.New("--time-scale cannot reach into a container: run enstest inside the image instead")
+	case f.TimeScale > 1:
+		return faketime.Check()
 	}
 	return nil
 }

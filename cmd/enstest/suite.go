@@ -25,6 +25,7 @@ type outputFlags struct {
 	files   []report.File
 	console report.Console
 	began   time.Time
+	advice  string
 }
 
 func (f *outputFlags) add(flags *pflag.FlagSet) {
@@ -43,7 +44,7 @@ func (f *outputFlags) begin(command *cobra.Command, total int) (err error) {
 }
 
 func (f *outputFlags) finish(command *cobra.Command, results []suite.Result, note string) error {
-	run := report.Run{Title: command.CommandPath(), Results: results, Duration: time.Since(f.began), Note: note}
+	run := report.Run{Title: command.CommandPath(), Results: results, Duration: time.Since(f.began), Note: note, Advice: f.advice}
 	err := report.GitHub(command.OutOrStdout(), run)
 	f.console.Finish(run)
 	for _, file := range f.files {
@@ -61,9 +62,9 @@ func (f *outputFlags) finish(command *cobra.Command, results []suite.Result, not
 type suiteFlags struct {
 	outputFlags
 	suite.Selection
-	features  []string
-	knownPath string
-	list      bool
+	features       []string
+	knownPath      string
+	list, failFast bool
 
 	known suite.KnownFailures
 	stale []suite.Result
@@ -74,6 +75,7 @@ func (f *suiteFlags) add(flags *pflag.FlagSet) {
 	flags.StringVar(&f.Tags, "tags", "", "Cucumber tag `expression`, such as \"@expiry and not @assumed\"")
 	flags.StringVar(&f.Name, "name", "", "a scenario's name, or part of several")
 	flags.StringVar(&f.Shard, "shard", "", "run part `i/n` of the selection")
+	flags.BoolVar(&f.failFast, "fail-fast", false, "end the run at its first failure")
 	flags.BoolVar(&f.list, "list", false, "list the selection and run nothing")
 	flags.StringVar(&f.knownPath, "known-failures", "", "`file` of scenario names that are expected to fail")
 	f.outputFlags.add(flags)

@@ -39,11 +39,29 @@ func (v Values[T]) IsZero() bool { return v.spans == nil }
 
 // Bounds returns the least and greatest value that can be drawn.
 func (v Values[T]) Bounds() (low, high T) {
-	low = v.spans[0].low
+	if !v.IsZero() {
+		low = v.spans[0].low
+	}
 	for _, s := range v.spans {
 		low, high = min(low, s.low), max(high, s.high)
 	}
 	return low, high
+}
+
+// Map returns the values with both ends of each range changed.
+func (v Values[T]) Map(change func(T) T) (changed Values[T]) {
+	for _, s := range v.spans {
+		changed.spans = append(changed.spans, span[T]{change(s.low), change(s.high)})
+	}
+	return changed
+}
+
+// Sum is the most that the first so many turns can add up to.
+func (v Values[T]) Sum(turns int) (sum T) {
+	for turn := 0; turn < turns && !v.IsZero(); turn++ {
+		sum += v.spans[min(turn, len(v.spans)-1)].high
+	}
+	return sum
 }
 
 func (v Values[T]) last() span[T] { return v.spans[len(v.spans)-1] }

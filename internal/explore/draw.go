@@ -19,7 +19,7 @@ import (
 // Those that cost seconds of real time are rare.
 var weights = map[string]int{
 	"expire": 42, protocol.KillAwaitingReply: 28, tap.Throttled: 18, "empty-page": 16, tap.Arrive: 12, protocol.KillAtChange: 10,
-	tap.Outage: 3, tap.StoreFull: 2, tap.StoreRefuses: 2, tap.SecondCopy: 2, "hang": 1,
+	tap.Outage: 3, tap.Down: 2, tap.StoreFull: 2, tap.StoreRefuses: 2, tap.SecondCopy: 2, "hang": 1,
 }
 
 const usualWeight = 7

@@ -13,10 +13,12 @@ import (
 // A snapshot is all that the supervisor's choice rests on. Times are on the scenario's clock.
 type snapshot struct {
 	limits
-	now     time.Duration
-	client  clientState
-	store   storeState
-	streams []streamState // those that are named or have been called for
+	// contract marks the scenario that must run to its end, to measure the pace.
+	contract bool
+	now      time.Duration
+	client   clientState
+	store    storeState
+	streams  []streamState // those that are named or have been called for
 	// busy means that a call is in flight or a killed process is not yet gone, so the next move is the harness's.
 	busy bool
 	// held means that a call was left unanswered to the limit, and brokeRule that any call has broken a rule.
@@ -68,10 +70,11 @@ const (
 	endOverlap action = "kill the first copy"
 	finish     action = "finish"
 	giveUp     action = "give up"
+	decide     action = "end early"
 )
 
 const (
-	// A client is done after this many calls with nothing lacking: enough to show that it stores nothing twice.
+	// A client is done after this many calls with nothing lacking.
 	callsAfterDone = 2
 	// A client is stuck only when it has had this many tries, however long they take.
 	triesToSettle = 6
@@ -92,13 +95,15 @@ func choose(s snapshot) action {
 			return giveUp
 		}
 		moved, drained, lacking = max(moved, stream.Moved), drained && stream.drained(), lacking || stream.lacking
-		confirmed = confirmed && (s.client.exited || !stream.due || min(stream.Tries, stream.callsSinceGain) >= callsAfterDone)
+		confirmed = confirmed && (s.client.exited || !stream.due || s.confirmed(stream))
 	}
 	done := drained && !lacking && s.store.readAt >= moved
 	deadline, overdue := s.deadline()
 	switch {
 	case s.held || s.store.hung || !s.client.everCalled && s.client.silentExits >= exitsWithoutACall:
 		return giveUp
+	case s.brokeRule && !s.contract:
+		return decide
 	case s.busy:
 		return wait
 	case s.brokenAt > 0 && (!s.client.running || s.now >= s.brokenAt+s.settle):
@@ -121,6 +126,13 @@ func choose(s snapshot) action {
 		return readStore
 	}
 	return wait
+}
+
+// confirmed reports whether a stream that lacks nothing has shown that it stores nothing twice. A second call shows that
+// the reply to the first has been dealt with. Where that reply was empty, a little time shows it too.
+func (s snapshot) confirmed(stream streamState) bool {
+	calls, last := min(stream.Tries, stream.callsSinceGain), &stream.Last
+	return calls >= callsAfterDone || calls > 0 && last.Succeeded() && last.Count == 0 && s.now >= last.Done+s.handling
 }
 
 func (s snapshot) chooseInOverlap() action {
@@ -179,7 +191,8 @@ func (s snapshot) deadlineOf(stream streamState) (deadline time.Duration, silent
 	if !stream.due || stream.finished() || stream.Last.Foreign != "" {
 		limit = s.settle
 	}
-	silence := max(changed, stream.Last.Done, stream.WaitUntil) + limit + waits - stream.Last.Wait + s.restartEvery + s.client.bootTime
+	// Jitter may double a wait, and a pause that doubles after each error grows as long as the outage.
+	silence := max(changed, stream.Last.Done, stream.WaitUntil) + limit + waits + 2*stream.Failing + s.restartEvery + s.client.bootTime
 	switch client := s.client; {
 	case client.silentExits > 0: // runs that make no call are silence too
 	case client.running && !client.called:

@@ -15,7 +15,7 @@ func caughtUp() snapshot {
 	progress := judge.Progress{Calls: 5, Opened: true, Furthest: 6, Moved: 9 * second, Free: 9 * second, Tries: 2}
 	progress.Last = protocol.Entry{Kind: protocol.Called, Done: 10 * second}
 	return snapshot{
-		limits: limits{settle: 3 * second, patience: time.Minute, storeLag: 30 * second, start: time.Minute}, now: 10 * second,
+		limits: limits{settle: 3 * second, patience: time.Minute, storeLag: 30 * second, handling: second, start: time.Minute}, now: 10 * second,
 		client:  clientState{running: true, called: true, everCalled: true},
 		store:   storeState{readAt: 10 * second, nextRead: never, gainedAt: 9 * second},
 		streams: []streamState{{Progress: progress, end: 6, due: true, callsSinceGain: 2}},
@@ -33,6 +33,10 @@ func TestTheSupervisorsChoice(t *testing.T) {
 	}{
 		"done":                   {finish, func(*snapshot, *streamState) {}},
 		"done but not confirmed": {wait, func(_ *snapshot, t *streamState) { t.callsSinceGain = 1 }},
+		"confirmed by time":      {finish, func(s *snapshot, t *streamState) { t.callsSinceGain = 1; s.at(11 * second) }},
+		"but not of a repeat":    {wait, func(s *snapshot, t *streamState) { t.callsSinceGain, t.Last.Count = 1, 2; s.at(11 * second) }},
+		"a broken rule":          {decide, func(s *snapshot, t *streamState) { s.brokeRule, t.end = true, 9 }},
+		"one in the contract":    {wait, func(s *snapshot, t *streamState) { s.brokeRule, s.contract, t.end = true, true, 9 }},
 		"done and exited":        {finish, func(s *snapshot, t *streamState) { t.Tries, s.client.running, s.client.exited = 0, false, true }},
 		"done with kills owed":   {addEvents, func(s *snapshot, _ *streamState) { s.moreToTry = true }},
 		"a call in flight":       {wait, func(s *snapshot, _ *streamState) { s.busy = true }},
@@ -58,6 +62,11 @@ func TestTheSupervisorsChoice(t *testing.T) {
 		"a store that trails":     {wait, func(s *snapshot, t *streamState) { t.lacking, t.behind, t.Tries = true, true, 6; s.at(30 * second) }},
 		"silent, within patience": {wait, func(s *snapshot, t *streamState) { t.lacking = true; s.at(69 * second) }},
 		"silent, past patience":   {giveUp, func(s *snapshot, t *streamState) { t.lacking = true; s.at(70 * second) }},
+		"silent, with jitter": {wait, func(s *snapshot, t *streamState) {
+			t.lacking, t.Last.Wait, t.WaitUntil = true, time.Hour, time.Hour
+			s.at(2 * time.Hour)
+		}},
+		"silent, after an outage": {wait, func(s *snapshot, t *streamState) { t.lacking, t.Failing = true, time.Hour; s.at(2 * time.Hour) }},
 		"silent, told to wait":    {wait, func(s *snapshot, t *streamState) { t.lacking, t.WaitUntil = true, time.Hour; s.at(time.Hour) }},
 	} {
 		s := caughtUp()

@@ -2,6 +2,7 @@ package harness
 
 import (
 	"slices"
+	"time"
 
 	"github.com/enstest/enstest/internal/account"
 	"github.com/enstest/enstest/internal/protocol"
@@ -24,10 +25,16 @@ func (c Config) Fit(p Plan) (Plan, error) {
 		lacks = protocol.NotInFormat + "RetryAfter"
 	case !wire.Has(protocol.Expiry) && slices.ContainsFunc(p.Faults, endsCookies) && !is(protocol.Size, protocol.UntidyEvents, protocol.Spelling):
 		lacks = protocol.NotInFormat + protocol.Expiry
+	case !p.Tuning.TTL.IsZero() && p.LongWaits && !wire.Has(protocol.Expiry):
+		lacks = protocol.NotInFormat + protocol.Expiry
 	case p.SeveralStreams && len(c.named()) == 1:
 		lacks = "it is for a client with several streams: name them with --event-types or --account-count"
 	case is(protocol.TwoCopies) && !c.Overlap:
 		lacks = "it is for a deployment that can run two copies at once: say so with --overlap"
+	case p.LongWaits && c.Bubble == nil && c.TimeScale <= 1:
+		lacks = "its waits are too long for real time: it runs with --time-scale, or in virtual time"
+	case p.LongWaits && c.Bubble == nil && p.longestWait()/time.Duration(c.speedFor(p)) > tooLong:
+		lacks = "its waits are too long for that speed: raise --time-scale"
 	case c.Source != nil && is(protocol.Size, protocol.LongHistory, protocol.ChosenDates, protocol.UntidyEvents):
 		lacks = "it needs events that only the mock can make: run it without --endpoint"
 	case len(c.Samples) > 0 && slices.ContainsFunc(p.Backlog, ownPayload) && !is(protocol.Spelling):

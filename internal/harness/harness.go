@@ -49,6 +49,8 @@ type Config struct {
 	HangLimit    time.Duration
 	// RestartEvery, if set, starts a client that exits on this schedule, whatever waits are outstanding.
 	RestartEvery time.Duration
+	// TimeScale, if above 1, is how many times as fast as real time the scenarios and the client run.
+	TimeScale int
 	// Bubble, if set, runs each scenario in virtual time, with a context of its own.
 	Bubble func(run func(context.Context))
 	// Turn, if set, is held while a scenario runs.
@@ -58,6 +60,9 @@ type Config struct {
 
 	format binding.Format
 	style  *feed.Style
+	// speed is that of one run of one scenario, and rerun marks one that follows a faster.
+	speed int
+	rerun bool
 }
 
 // Defaults and limits that the manual states.
@@ -68,6 +73,7 @@ const (
 	// DefaultBackOff keeps a client that never pauses from flooding a scenario that is about something else.
 	DefaultBackOff = 5 * time.Millisecond
 	maxAccounts    = 50
+	maxSpeed       = 1000
 )
 
 // Complete checks the configuration and fills in its defaults.
@@ -92,6 +98,10 @@ func (c Config) Complete() (Config, error) {
 		return c, errors.New("a real endpoint supplies the events, so samples cannot be given with it")
 	case !c.format.Wire().Has("EventType") && slices.ContainsFunc(types, func(name string) bool { return name != protocol.OrderEvents }):
 		return c, errors.New("the wire format has no $EventType, so only orders can be named")
+	case c.TimeScale < 0 || c.TimeScale > maxSpeed:
+		return c, fmt.Errorf("--time-scale must be from 1 to %d", maxSpeed)
+	case c.TimeScale > 1 && c.Source != nil:
+		return c, errors.New("a real endpoint's waits are real, so --time-scale cannot be given with it")
 	case c.Accounts < 1 || c.Accounts > maxAccounts:
 		return c, fmt.Errorf("the count of accounts must be from 1 to %d", maxAccounts)
 	case c.Source != nil && !slices.Equal(c.named(), []protocol.Stream{protocol.Orders}):
@@ -147,7 +157,10 @@ func (c Config) Run(ctx context.Context, plan Plan) (outcome Outcome) {
 	worker := c.Workers.take()
 	defer c.Workers.busy.Delete(worker)
 	if c.Bubble == nil {
-		return c.play(ctx, plan, worker)
+		return c.playUntilSure(ctx, plan, worker)
+	}
+	if plan.LongWaits { // or an hour would take as many calls as real time does
+		c.PollInterval = max(c.PollInterval, time.Second)
 	}
 	present := time.Now().Round(0)
 	c.Bubble(func(ctx context.Context) {
@@ -165,7 +178,7 @@ func (c Config) play(ctx context.Context, plan Plan, worker int) Outcome {
 	if err == nil {
 		s := &supervisor{service: service, limits: c.limits(plan.Contract)}
 		service.befall = func(effect tap.Effect) { s.befall(ctx, effect) }
-		if s.session, err = c.Client.Open(ctx, service.env(worker), service); err == nil {
+		if s.session, err = c.Client.Open(ctx, service.env(worker), service, service.clock); err == nil {
 			outcome, err = s.run(ctx)
 			if closing := s.session.Close(); closing != nil && outcome.History.Facts.StoreError == "" {
 				outcome.History.Facts.StoreError = "could not clean up: " + closing.Error()

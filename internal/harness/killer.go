@@ -7,6 +7,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/enstest/enstest/internal/clock"
 	"github.com/enstest/enstest/internal/launcher"
 	"github.com/enstest/enstest/internal/protocol"
 	"github.com/enstest/enstest/internal/tap"
@@ -17,6 +18,7 @@ type killer struct {
 	// wanted is how many kills must land at each moment.
 	wanted map[string]int
 	plan   Plan
+	clock  *clock.Clock
 
 	mu       sync.Mutex
 	random   *rand.Rand
@@ -35,8 +37,8 @@ type killer struct {
 }
 
 // newKiller samples each type of the first account. Those that are not named get their turn last, if they are read.
-func newKiller(plan Plan, named []protocol.Stream) *killer {
-	k := &killer{plan: plan, random: rand.New(rand.NewPCG(plan.Seed, 2)), turn: -1}
+func newKiller(plan Plan, named []protocol.Stream, clock *clock.Clock) *killer {
+	k := &killer{plan: plan, clock: clock, random: rand.New(rand.NewPCG(plan.Seed, 2)), turn: -1}
 	k.targets = slices.DeleteFunc(slices.Clone(named), func(id protocol.Stream) bool { return id.Account != named[0].Account })
 	planned, _ := plan.faults(protocol.KillAtChange)
 	k.wanted = map[string]int{protocol.KillAtChange: planned + len(k.targets)*plan.KillsAtChange, protocol.KillAtMoment: len(k.targets) * plan.KillsAtMoment}
@@ -160,7 +162,7 @@ func (k *killer) onEntry(e *protocol.Entry, effect tap.Effect) {
 		k.dismiss(k.process, effect.Stop, "while awaiting the reply")
 	case effect.Stop == protocol.StopInBackOff:
 		process := k.process
-		time.AfterFunc(e.Wait/2, func() {
+		time.AfterFunc(k.clock.Real(e.Wait/2), func() {
 			k.mu.Lock()
 			defer k.mu.Unlock()
 			k.dismiss(process, effect.Stop, "in its back-off")

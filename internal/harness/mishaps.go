@@ -58,7 +58,7 @@ func (s *supervisor) befall(ctx context.Context, effect tap.Effect) {
 // mendStore first looks for a sign that a write was refused: a crash, or an event that was sent and is not stored.
 func (s *supervisor) mendStore(ctx context.Context) error {
 	// A store that is locked against writes may keep readers waiting too.
-	brief, cancel := context.WithTimeout(ctx, longestReadGap*s.PollInterval)
+	brief, cancel := context.WithTimeout(ctx, s.clock.Real(longestReadGap*s.PollInterval))
 	defer cancel()
 	s.readStore(brief, false)
 	refused := s.store.err != nil || s.crashed || slices.ContainsFunc(s.snapshot().streams, func(stream streamState) bool {

@@ -44,6 +44,8 @@ type limits struct {
 	patience time.Duration
 	// storeLag is how long its store may trail what it was sent.
 	storeLag time.Duration
+	// handling is ample time for it to deal with a reply.
+	handling time.Duration
 	// overlap is how long two copies run, beyond the time that they take to start.
 	overlap             time.Duration
 	start, restartEvery time.Duration
@@ -51,7 +53,8 @@ type limits struct {
 
 // These count in poll intervals, so that they grow with the realistic waits of virtual time.
 const (
-	leastSettle = 120 // 3 s
+	leastSettle   = 120 // 3 s
+	leastHandling = 8
 	// A store that trails by more than this is written in the background, at a period that one measure cannot tell.
 	promptStore = 4
 	// A store that is being waited for is read at least this often.
@@ -62,7 +65,10 @@ const (
 
 func (c Config) limits(contract bool) limits {
 	pace := c.pace()
-	l := limits{c.Settle, c.Settle, c.Settle, leastSettle/2*c.PollInterval + 3*pace.Pause + pace.Lag, c.StartTimeout, c.RestartEvery}
+	l := limits{
+		settle: c.Settle, patience: c.Settle, storeLag: c.Settle, start: c.StartTimeout, restartEvery: c.RestartEvery,
+		handling: leastHandling*c.PollInterval + 4*pace.Page + 2*pace.Lag, overlap: leastSettle/2*c.PollInterval + 3*pace.Pause + pace.Lag,
+	}
 	if c.Settle > 0 {
 		return l
 	}
@@ -90,6 +96,8 @@ func (c Config) LongBackOff() time.Duration {
 func (c Config) VeryLongWait() time.Duration {
 	if c.Bubble != nil {
 		return 16 * time.Minute
+	} else if c.TimeScale > 1 { // or the excess would pass too quickly to show
+		return max(10*time.Second, c.LongBackOff())
 	}
 	return max(5300*time.Millisecond, c.LongBackOff())
 }

@@ -18,6 +18,8 @@ type Plan struct {
 	Contract bool
 	// SeveralStreams marks one that needs more than one stream to be named.
 	SeveralStreams bool
+	// LongWaits marks one that is too long for real time.
+	LongWaits bool
 	// Aim is what its first Then is about, if anything.
 	Aim protocol.Aim
 	// Older is how many events lie before the start date.
@@ -92,6 +94,7 @@ func (p Plan) CheckSize() error {
 func (p Plan) subjects() (about []protocol.Subject) {
 	for subject, applies := range map[protocol.Subject]bool{
 		protocol.Size:         p.UnevenPages+p.UpTo > 0,
+		protocol.LongWaits:    p.LongWaits,
 		protocol.LongHistory:  p.Span > 0,
 		protocol.ChosenDates:  !p.From.IsZero() || p.Offsets,
 		protocol.UntidyEvents: slices.ContainsFunc(p.Backlog, func(b protocol.Batch) bool { return b.Untidy }),

@@ -48,12 +48,18 @@ func newService(ctx context.Context, c Config, plan Plan, abort func(error)) (*s
 	if err != nil {
 		return nil, err
 	}
-	s := &service{Config: c, plan: plan, clock: clock.New(), abort: abort, all: c.streams(feed.TypeNames()...), offers: map[protocol.Stream]*offer{}}
+	if !plan.Contract {
+		plan = plan.stretched(c.speed)
+	}
+	s := &service{Config: c, plan: plan, clock: clock.Fast(c.speed), abort: abort, all: c.streams(feed.TypeNames()...), offers: map[protocol.Stream]*offer{}}
 	s.began = s.clock.Now().Truncate(time.Second)
 	s.terms = protocol.Terms{
 		AtLeastOnce: c.AtLeastOnce, LookBack: c.LookBack, WaitsOutliveRestarts: c.RestartEvery > 0,
 		Streams: c.named(), StartDate: cmp.Or(plan.From, s.began.Add(-cmp.Or(plan.Span, backlogSpan))).UTC(), Contract: plan.Contract, About: plan.subjects(),
-		Names: c.format.Wire().Names,
+		Names: c.format.Wire().Names, Rerun: c.rerun,
+	}
+	if c.speed > 1 {
+		s.terms.Speed = c.speed
 	}
 	size := c.sizeOf(plan)
 	if len(size.pages) > 0 {
@@ -78,7 +84,7 @@ func newService(ctx context.Context, c Config, plan Plan, abort func(error)) (*s
 			return nil, err
 		}
 	}
-	s.killer, s.tap = newKiller(plan, s.terms.Streams), tap.New(s.clock, plan.Seed, s.terms, c.format.Wire())
+	s.killer, s.tap = newKiller(plan, s.terms.Streams, s.clock), tap.New(s.clock, plan.Seed, s.terms, c.format.Wire())
 	s.tap.HangLimit, s.tap.BeforeCall, s.tap.OnEntry = c.HangLimit, s.beforeCall, s.onEntry
 	s.tap.With(func(state *tap.State) {
 		state.Faults.Patience = outagePatience * c.PollInterval
@@ -121,6 +127,7 @@ func (s *service) env(worker int) launcher.Env {
 }
 
 func (s *service) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	w.Header().Set("Date", s.clock.Now().UTC().Format(http.TimeFormat))
 	if s.format.ServeDocument(w, r) {
 		return
 	}

@@ -76,6 +76,9 @@ func (s *supervisor) supervise(ctx context.Context) (finished bool, err error) {
 			return true, nil
 		case giveUp:
 			return s.giveUp(now), nil
+		case decide:
+			s.tap.Note(protocol.Entry{Kind: protocol.Decided, Text: "ended early, since a rule was broken"})
+			return false, nil
 		case start:
 			err = s.start(ctx)
 		case mendStore:
@@ -84,7 +87,7 @@ func (s *supervisor) supervise(ctx context.Context) (finished bool, err error) {
 			s.endOverlap()
 		case tendCopies:
 			err = s.tendCopies(ctx, now)
-			_ = clock.Sleep(ctx, s.PollInterval) // the loop looks at ctx
+			_ = clock.Sleep(ctx, s.clock.Real(s.PollInterval)) // the loop looks at ctx
 		case readStore:
 			s.readStore(ctx, false)
 		case addEvents:
@@ -94,7 +97,7 @@ func (s *supervisor) supervise(ctx context.Context) (finished bool, err error) {
 			case <-ctx.Done():
 			case err := <-gone:
 				s.ended(err)
-			case <-time.After(max(s.PollInterval, now.leastWait()/100)): // minutes of virtual time need few looks
+			case <-time.After(s.clock.Real(max(s.PollInterval, now.leastWait()/100))): // minutes of virtual time need few looks
 			}
 		}
 	}
@@ -102,7 +105,7 @@ func (s *supervisor) supervise(ctx context.Context) (finished bool, err error) {
 }
 
 func (s *supervisor) snapshot() snapshot {
-	now := snapshot{limits: s.limits, store: s.store.storeState}
+	now := snapshot{limits: s.limits, contract: s.plan.Contract, store: s.store.storeState}
 	now.brokenAt, now.overlapAt = time.Duration(s.mishaps.brokenAt.Load()), time.Duration(s.mishaps.overlapAt.Load())
 	s.tap.With(func(state *tap.State) {
 		now.now, now.brokeRule, now.busy = s.clock.Waited(), state.Judge.Breaches() > 0, s.tap.InFlight() > 0
@@ -223,7 +226,7 @@ func (s *supervisor) awaitSurvivors(ctx context.Context, pace Pace) {
 	for calls, round := -1, 0; round < 2 && (s.plan.Contract || anyKills); round++ {
 		before := calls
 		if s.tap.With(func(state *tap.State) { calls = state.Judge.Calls() }); calls != before {
-			_ = clock.Sleep(ctx, max(pace.Pause, s.pace().Pause)*3/2+4*s.PollInterval) // the caller looks at ctx
+			_ = clock.Sleep(ctx, s.clock.Real(max(pace.Pause, s.pace().Pause)*5/4+4*s.PollInterval)) // the caller looks at ctx
 		}
 	}
 }

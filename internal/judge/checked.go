@@ -33,6 +33,8 @@ type Checked struct {
 	LongestRead int // in pages
 	SharedDate  int64
 	Shrunk      bool
+	// Fastest is the highest speed of a clock, and Reruns counts the scenarios that were run again at a lower one.
+	Fastest, Reruns int
 }
 
 func (c *Checked) waited(aim protocol.Aim, length time.Duration) {
@@ -65,6 +67,7 @@ func (c *Checked) Add(other Checked) {
 	c.Refused = union(c.Refused, other.Refused)
 	c.Stops, c.Shrunk = c.Stops+other.Stops, c.Shrunk || other.Shrunk
 	c.LongestWait, c.LongestRead, c.SharedDate = max(c.LongestWait, other.LongestWait), max(c.LongestRead, other.LongestRead), max(c.SharedDate, other.SharedDate)
+	c.Fastest, c.Reruns = max(c.Fastest, other.Fastest), c.Reruns+other.Reruns
 	addCounts(&c.Tested, other.Tested)
 	addCounts(&c.Kills, other.Kills)
 	addCounts(&c.Faults, other.Faults)
@@ -84,6 +87,9 @@ func (c Checked) Lines() (lines []string) {
 		streams = strings.TrimPrefix(streams+"; calls only of "+strings.Join(c.CallsOnly, ", "), "; ")
 	}
 	lines = append(lines, fmt.Sprintf("Streams: %s (%s, %s)", streams, words.Count(c.Events, "event"), words.Count(c.Calls, "call")))
+	if c.Fastest > 1 || c.Reruns > 0 {
+		lines = append(lines, fmt.Sprintf("Clock: up to %d times as fast; %s run again more slowly", max(c.Fastest, 1), words.Count(c.Reruns, "scenario")))
+	}
 	if !c.Stored {
 		return lines
 	}

@@ -61,13 +61,13 @@ func (j *Judge) checkCookie(e *protocol.Entry) {
 	switch known := issued.EventType != ""; {
 	case known && issued.Account != e.Account:
 		j.found(e, CrossedStream, keepStreamsApart, "GetMore sent a cookie of account %d with another account's token", issued.Account)
-	case known && issued.brokenBy(e) && issued.sent >= j.overlapEnd:
+	case known && j.cutsShort(issued.wait, e) && issued.sent >= j.overlapEnd:
 		j.found(e, EarlyCall, earlyCause, "GetMore came %s after a page whose BackOffTime was %s", words.Brief(e.At-issued.sent), words.Brief(issued.length))
 	case known || e.OtherRun:
 	// For a cookie that may have been forgotten, the service's answer is the only evidence.
 	case !jar.forgot || e.Code == protocol.InvalidPagingCookie && !jar.withdrawn:
 		j.found(e, AlteredCookie, alteredCause, "GetMore sent a cookie that was never issued")
-	case e.Code == protocol.BackOffNotElapsed && e.Wait > protocol.TimerGrace:
+	case e.Code == protocol.BackOffNotElapsed && e.Wait > j.grace():
 		j.found(e, EarlyCall, earlyCause, "GetMore came %s before its cookie's BackOffTime had passed", words.Brief(e.Wait))
 	}
 }

@@ -63,6 +63,9 @@ func (d *delivery) checked() Checked {
 	}
 	c.Events, c.Stored, c.Fields = d.due, true, d.Ledger.Compared
 	c.SharedDate, c.Shrunk = d.Facts.SharedDate, d.Facts.Shrunk
+	if c.Fastest = d.Terms.Speed; d.Terms.Rerun {
+		c.Reruns = 1
+	}
 	c.Add(d.Judge.checked)
 	return c
 }

@@ -17,6 +17,8 @@ type Holding struct {
 	Behind bool
 
 	storesOlder bool
+	// hasGap means that it has an event beyond one that it lacks, which no more time would mend.
+	hasGap bool
 }
 
 type listed struct {
@@ -75,7 +77,8 @@ func (j *Judge) holdings(feeds []protocol.Listing, copies map[string]int32, name
 		}
 		if h.Judged {
 			h.Lacking = max(listing.Due.To-listing.Due.From-h.Stored, 0)
-			h.Behind = firstLacking > lastStored && j.stream(listing.Stream).Sent.Has(firstLacking)
+			h.hasGap = firstLacking < lastStored
+			h.Behind = !h.hasGap && j.stream(listing.Stream).Sent.Has(firstLacking)
 		}
 		holdings[i] = h
 	}

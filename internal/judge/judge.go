@@ -39,6 +39,7 @@ type Judge struct {
 	overlapEnd time.Duration
 	// cutShort is set when the client was stopped with no time to drain.
 	cutShort bool
+	held     bool
 }
 
 // New returns a judge that has seen nothing.
@@ -71,7 +72,7 @@ func (j *Judge) Breaches() (count int64) {
 }
 
 // Held reports whether a call was left unanswered to the limit.
-func (j *Judge) Held() bool { return j.cutShort }
+func (j *Judge) Held() bool { return j.held }
 
 // Calls is how many calls there have been.
 func (j *Judge) Calls() int { return j.checked.Calls }
@@ -100,6 +101,8 @@ func (j *Judge) Observe(e *protocol.Entry) {
 		}
 	case protocol.Exited, protocol.Killed, protocol.Stopped:
 		j.observeEnd(e)
+	case protocol.Decided:
+		j.cutShort = true
 	case protocol.GaveUp:
 		j.giveUp(e)
 	case protocol.Noted:
@@ -142,14 +145,14 @@ func (j *Judge) observeCall(e *protocol.Entry) {
 		j.checkWaits(e, s)
 	}
 	if e.Held {
-		j.cutShort = true
+		j.cutShort, j.held = true, true
 		j.found(e, Stalled, "Give every request a timeout, and try again when it runs out. ENS_TIMEOUT_MS suggests one.",
 			"the client waited %s for a reply that never came", words.Brief(e.Done-e.At))
 	}
 	if e.HasPage() && e.From > s.Asked {
 		j.crashes = 0
 	}
-	s.observe(e)
+	s.observe(e, j.slowReply(e))
 	j.checked.LongestRead = max(j.checked.LongestRead, s.pagesInRead)
 }
 

@@ -29,6 +29,9 @@ type Progress struct {
 	Moved, Free, WaitUntil time.Duration
 	Tries                  int
 
+	// Failing is how long its calls had been failing by the last one.
+	Failing time.Duration
+
 	// Quickest is the least time that it has taken from one page to the next in mid-read, beyond any wait.
 	Quickest time.Duration
 
@@ -80,7 +83,7 @@ func (s *stream) disturb(at time.Duration) {
 	s.move(at)
 }
 
-func (s *stream) observe(e *protocol.Entry) {
+func (s *stream) observe(e *protocol.Entry, slowReply bool) {
 	if last := &s.Last; last.HasPage() && last.Succeeded() && !last.More && last.Process == e.Process && len(s.idlePauses) < maxPauses {
 		s.idlePauses = append(s.idlePauses, max(e.At-last.Done-last.Wait, 0))
 	}
@@ -89,6 +92,9 @@ func (s *stream) observe(e *protocol.Entry) {
 		s.Quickest = min(cmp.Or(s.Quickest, gap), gap)
 	} else {
 		s.pagesInRead = 0
+	}
+	if s.Failing += e.Done - s.Last.Done; e.Succeeded() || s.Last.Succeeded() || s.Last.Kind == "" {
+		s.Failing = 0
 	}
 	s.stall.observe(e, &s.Last)
 	s.Tries++
@@ -101,7 +107,7 @@ func (s *stream) observe(e *protocol.Entry) {
 	s.expired = s.expired || e.Code.DeadCookie()
 	s.WaitUntil = max(s.WaitUntil, e.Done+e.Wait)
 	// A client may time out while the tap waits for a real endpoint.
-	if e.Injected != "" || e.Lost && e.Done-e.At > promptReply {
+	if e.Injected != "" || e.Lost && slowReply {
 		s.disturb(e.Done)
 	}
 	if e.HasPage() && !e.Lost {

@@ -21,6 +21,8 @@ var subjectCauses = map[protocol.Subject]string{
 		"without its offset, or sorted as text.",
 	protocol.UntidyEvents: "The client trusts events to be tidy (A13). Buyer and ShipTo can be absent, text can be long and hold anything, " +
 		"two items can be alike, and ids can differ only in case.",
+	protocol.LongWaits: "The client has a limit that short incidents never reach. Put none on a wait, or on how long it keeps trying, " +
+		"and expect its cookie to be dead afterwards.",
 	protocol.Spelling: "The client reads replies as text. Use a parser: the order of keys, prefixes, white space and escapes carry no meaning.",
 }
 

@@ -45,7 +45,9 @@ type Verdict struct {
 	// Reason explains a verdict that has no findings.
 	Reason string
 	// Fatal means that any other scenario would end the same way.
-	Fatal   bool
+	Fatal bool
+	// RerunAt, if set, is the lower speed at which the scenario must be run again before anything can be said.
+	RerunAt int
 	Checked Checked
 }
 
@@ -88,7 +90,11 @@ func Replay(h *protocol.History) Verdict {
 
 // Decide gives the verdict on the entries observed. Those in the history, which may lack the oldest, only explain it.
 func (j *Judge) Decide(h *protocol.History) Verdict {
-	v := j.decide(h)
+	v := Unjudged(h.Facts)
+	if v.Status == "" {
+		d := j.delivery(h)
+		v = j.doubt(j.decide(h, d), d)
+	}
 	v.Checked.Refused = h.Facts.Refused
 	return v.renamed(h.Terms.Names)
 }
@@ -101,11 +107,7 @@ func (v Verdict) renamed(names protocol.Names) Verdict {
 	return v
 }
 
-func (j *Judge) decide(h *protocol.History) Verdict {
-	if verdict := Unjudged(h.Facts); verdict.Status != "" {
-		return verdict
-	}
-	d := j.delivery(h)
+func (j *Judge) decide(h *protocol.History, d *delivery) Verdict {
 	if obstacle := j.obstacle(h, d); obstacle != "" {
 		return Verdict{Status: Inconclusive, Reason: obstacle, Fatal: h.Terms.Contract}
 	}

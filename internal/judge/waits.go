@@ -9,7 +9,7 @@ import (
 )
 
 const (
-	// A client may have given up on a reply that took longer than this.
+	// A client may have given up on a reply that took longer than this, in real time.
 	promptReply = 250 * time.Millisecond
 	// One breach of A11 can be a reply that the client never read, which the wire does not show.
 	earlyCallsToConvict = 2
@@ -27,10 +27,14 @@ type wait struct {
 }
 
 func (j *Judge) binds(w wait, e *protocol.Entry) bool {
-	return w.length > protocol.TimerGrace && e.At >= w.sent && w.sent >= j.overlapEnd && (w.process == e.Process || j.terms.WaitsOutliveRestarts)
+	return w.length > j.grace() && e.At >= w.sent && w.sent >= j.overlapEnd && (w.process == e.Process || j.terms.WaitsOutliveRestarts)
 }
 
-func (w wait) brokenBy(e *protocol.Entry) bool { return e.At-w.sent < w.length-protocol.TimerGrace }
+func (j *Judge) grace() time.Duration { return j.terms.OnClock(protocol.TimerGrace) }
+
+func (j *Judge) cutsShort(w wait, e *protocol.Entry) bool { return e.At-w.sent < w.length-j.grace() }
+
+func (j *Judge) slowReply(e *protocol.Entry) bool { return e.Done-e.At > j.terms.OnClock(promptReply) }
 
 // checkWaits judges A11: RetryAfter, and GetEvents used to get around a BackOffTime.
 func (j *Judge) checkWaits(e *protocol.Entry, s *stream) {
@@ -41,10 +45,10 @@ func (j *Judge) checkWaits(e *protocol.Entry, s *stream) {
 	}
 	backOffBinds, retryBinds := j.binds(s.backOff, e), j.binds(s.retryAfter, e)
 	switch {
-	case retryBinds && s.retryAfter.brokenBy(e):
+	case retryBinds && j.cutsShort(s.retryAfter, e):
 		early(s.retryAfter, "a reply whose RetryAfter", "After Throttled, wait RetryAfter milliseconds before any call for that stream, then send the same request again. "+
 			"Jitter or a cap must never shorten the wait.")
-	case backOffBinds && e.Operation == protocol.GetEvents && s.backOff.brokenBy(e):
+	case backOffBinds && e.Operation == protocol.GetEvents && j.cutsShort(s.backOff, e):
 		early(s.backOff, "a page whose BackOffTime", "Continue with GetMore and the cookie. BackOffTime binds the whole read, so GetEvents must wait for it too.")
 	}
 	// Only the call that follows a wait puts it to the test.
@@ -56,7 +60,7 @@ func (j *Judge) checkWaits(e *protocol.Entry, s *stream) {
 	}
 	next := wait{sent: e.Done, length: e.Wait, process: e.Process}
 	switch {
-	case e.Lost || e.Done-e.At > promptReply:
+	case e.Lost || j.slowReply(e):
 	case e.HasPage():
 		s.backOff = next
 	case e.Code == protocol.Throttled:
@@ -83,7 +87,12 @@ func (j *Judge) checkStorm(e *protocol.Entry, s *stream) {
 	}
 	gaps := storm.gaps
 	slices.Sort(gaps[:])
-	if median := gaps[len(gaps)/2]; median < stormGap {
+	// On a fast clock even no pause looks long. So a storm is suspected by real time, wherever real time can confirm it.
+	least := stormGap
+	if !slices.Contains(j.terms.About, protocol.LongWaits) {
+		least = j.terms.OnClock(stormGap)
+	}
+	if median := gaps[len(gaps)/2]; median < least {
 		j.found(e, RetryStorm, "Pause after every error, and lengthen the pause while errors go on.",
 			"%d calls in a row failed, with a median of %s between them", stormCalls, words.Brief(max(median, 0)))
 	}

@@ -2,19 +2,23 @@ package launcher
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io"
 	"io/fs"
+	"maps"
 	"net/http"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 
+	"github.com/enstest/enstest/internal/clock"
 	"github.com/enstest/enstest/internal/input"
 	"github.com/enstest/enstest/internal/judge/ledger"
+	"github.com/enstest/enstest/internal/launcher/faketime"
 	"github.com/enstest/enstest/internal/launcher/intercept"
 	"github.com/enstest/enstest/internal/words"
 )
@@ -50,6 +54,8 @@ type externalSession struct {
 	cleanups []func() error
 	outbox   outbox
 	proxy    *intercept.Proxy
+	// fastTime has variables for the client alone. The commands that read and reset its store stay in real time.
+	fastTime map[string]string
 	// idle has the programs whose last process is gone.
 	idle chan Program
 }
@@ -57,10 +63,10 @@ type externalSession struct {
 const eventsFile = "events.jsonl"
 
 // Open implements [Client].
-func (e External) Open(ctx context.Context, env Env, endpoint http.Handler) (Session, error) {
+func (e External) Open(ctx context.Context, env Env, endpoint http.Handler, time *clock.Clock) (Session, error) {
 	s := &externalSession{External: e, env: env, idle: make(chan Program, 2)}
 	s.output.Hide(env.Tokens...)
-	if err := s.open(ctx, endpoint); err != nil {
+	if err := cmp.Or(s.open(ctx, endpoint), s.follow(time)); err != nil {
 		return nil, errors.Join(err, s.Close())
 	}
 	return s, nil
@@ -94,6 +100,17 @@ func (s *externalSession) open(ctx context.Context, endpoint http.Handler) error
 	return nil
 }
 
+func (s *externalSession) follow(time *clock.Clock) error {
+	if time.Speed() == 1 {
+		return nil
+	}
+	variables, stop, err := faketime.Follow(time)
+	if err == nil {
+		s.fastTime, s.cleanups = variables, append(s.cleanups, stop)
+	}
+	return err
+}
+
 func (s *externalSession) shell(ctx context.Context, flag, line string) error {
 	if _, err := Shell(ctx, line, s.env.Variables()); err != nil {
 		return fmt.Errorf("%s failed: %w", flag, err)
@@ -104,7 +121,10 @@ func (s *externalSession) shell(ctx context.Context, flag, line string) error {
 // Start prepares another program only when none is idle, since a container is slow to make and runs one process at a time.
 func (s *externalSession) Start(ctx context.Context) (*Process, error) {
 	if len(s.idle) == 0 {
-		program, err := s.Runtime.Prepare(ctx, s.env, &s.output)
+		env := s.env
+		env.More = maps.Clone(env.More)
+		maps.Copy(env.More, s.fastTime)
+		program, err := s.Runtime.Prepare(ctx, env, &s.output)
 		if err != nil {
 			return nil, err
 		}

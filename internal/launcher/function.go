@@ -13,6 +13,7 @@ import (
 
 	"github.com/enstest/enstest/ens"
 	"github.com/enstest/enstest/internal/binding"
+	"github.com/enstest/enstest/internal/clock"
 )
 
 // Function is a client that is a Go function.
@@ -42,7 +43,7 @@ type functionSession struct {
 }
 
 // Open implements [Client].
-func (f Function) Open(ctx context.Context, env Env, endpoint http.Handler) (Session, error) {
+func (f Function) Open(ctx context.Context, env Env, endpoint http.Handler, _ *clock.Clock) (Session, error) {
 	env.Endpoint = "http://enstest.invalid" + binding.Path
 	s := &functionSession{Function: f, env: env, endpoint: endpoint, lock: make(chan struct{}, 1), checkpoints: map[[2]string]ens.Checkpoint{}}
 	s.output.Hide(env.Tokens...)

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/enstest/enstest/ens"
+	"github.com/enstest/enstest/internal/clock"
 )
 
 // Env is the client contract: where to call, what to read and where to keep it.
@@ -66,8 +67,8 @@ func (e Env) Variables() map[string]string {
 
 // Client is a client under test.
 type Client interface {
-	// Open makes the endpoint reachable and gives the client an empty store.
-	Open(ctx context.Context, env Env, endpoint http.Handler) (Session, error)
+	// Open makes the endpoint reachable, gives the client an empty store, and has it follow a clock that is fast.
+	Open(ctx context.Context, env Env, endpoint http.Handler, time *clock.Clock) (Session, error)
 }
 
 // Session is a client's place in one scenario.

@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/enstest/enstest/ens"
+	"github.com/enstest/enstest/internal/clock"
 	"github.com/enstest/enstest/internal/testkit"
 )
 
@@ -32,7 +33,7 @@ func TestAKilledFunctionCanNeitherCallNorStore(t *testing.T) {
 		late <- err
 		late <- env.Store.Commit(ctx, []ens.Event{{ID: "a"}}, ens.Checkpoint{})
 		return nil
-	}}.Open(t.Context(), Env{}, nil))
+	}}.Open(t.Context(), Env{}, nil, clock.New()))
 	testkit.Must(session.Start(t.Context())).Kill()
 	testkit.Fails(t, <-late, "killed")
 	testkit.Fails(t, <-late, "killed")

@@ -184,7 +184,8 @@ func (s *Session) historyMoved() bool {
 	return true
 }
 
-// passed reports whether this read has got beyond the date of the other's first event without meeting that event.
+// passed reports whether this read has got to the feed's end, or beyond the date of the other's first event, without meeting that event.
 func (r *reader) passed(other *reader) bool {
-	return len(other.events) > 0 && !r.seen[other.events[0].ID] && r.events[len(r.events)-1].Date.After(other.events[0].Date)
+	return len(other.events) > 0 && !r.seen[other.events[0].ID] &&
+		(!r.last().MorePagesAvailable || r.events[len(r.events)-1].Date.After(other.events[0].Date))
 }

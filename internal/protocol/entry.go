@@ -25,6 +25,8 @@ const (
 	Mended Kind = "mend"
 	// GaveUp is when the harness stopped waiting for a stream that made no progress.
 	GaveUp Kind = "give-up"
+	// Decided is when it stopped waiting because a rule had been broken.
+	Decided Kind = "decide"
 )
 
 // What the judge looks for in Injected: the fault that refuses good cookies, the three moments of a kill, and the two

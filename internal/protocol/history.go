@@ -6,7 +6,7 @@ import (
 	"github.com/enstest/enstest/internal/input"
 )
 
-// TimerGrace is how much sooner than a wait allows a call may come, since timers are not exact.
+// TimerGrace is how much sooner than a wait allows a call may come in real time, since timers are not exact.
 const TimerGrace = 2 * time.Millisecond
 
 // DefaultLookBack is how far back a client that promises at-least-once may begin repeating when it reopens a read.
@@ -40,7 +40,14 @@ type Terms struct {
 	Names Names `json:"names,omitempty"`
 	// About is what sets the scenario apart from simpler ones.
 	About []Subject `json:"about,omitempty"`
+	// Speed is how many times as fast as real time the clock ran, if it was faster. Rerun marks a run that is slower than
+	// one which left a doubt.
+	Speed int  `json:"speed,omitempty"`
+	Rerun bool `json:"rerun,omitempty"`
 }
+
+// OnClock is how much of the history's time passes in d of real time.
+func (t Terms) OnClock(d time.Duration) time.Duration { return d * time.Duration(max(t.Speed, 1)) }
 
 // Subject is something that a scenario has and most lack, and so the likely cause when only that scenario fails.
 type Subject string
@@ -55,6 +62,8 @@ const (
 	ChosenDates  Subject = "chosen-dates"
 	UntidyEvents Subject = "untidy-events"
 	Spelling     Subject = "spelling"
+	// LongWaits are too long to sit out in real time.
+	LongWaits Subject = "long-waits"
 )
 
 // Aim is something that a client can get through a scenario without being tested on.

@@ -2,6 +2,7 @@
 package report
 
 import (
+	"cmp"
 	"fmt"
 	"io"
 	"os"
@@ -11,6 +12,7 @@ import (
 	"golang.org/x/term"
 
 	"github.com/enstest/enstest/internal/judge"
+	"github.com/enstest/enstest/internal/protocol"
 	"github.com/enstest/enstest/internal/report/explain"
 	"github.com/enstest/enstest/internal/suite"
 	"github.com/enstest/enstest/internal/words"
@@ -24,6 +26,8 @@ type Run struct {
 	Duration time.Duration
 	// Note follows the summary: the seed, say.
 	Note string
+	// Advice, if set, comes just before it on the console.
+	Advice string
 }
 
 // Summary is the counts and the verdict, in a line.
@@ -56,6 +60,26 @@ func (r Run) Checked() string {
 		out += explain.Wrap(words.Printable(line))
 	}
 	return out
+}
+
+// MostlySleep reports whether the client's own pauses and timeouts took up much of the scenarios' time.
+func MostlySleep(results []suite.Result) bool {
+	const longPause = 400 * time.Millisecond
+	var slept, all time.Duration
+	for _, result := range results {
+		var last protocol.Entry
+		for _, e := range result.History.Entries {
+			if e.Kind != protocol.Called {
+				continue
+			}
+			if pause := e.Done - last.Done - last.Wait; e.Process == last.Process && pause >= longPause {
+				slept += pause
+			}
+			last = e
+		}
+		all += last.Done
+	}
+	return 2*slept > all
 }
 
 // checked is [Run.Checked] for one result.
@@ -97,6 +121,8 @@ type Console struct {
 
 	done int
 	told map[string]bool
+	// These pace the progress lines of a log.
+	first, latest time.Time
 }
 
 var labels = map[judge.Status]string{
@@ -127,15 +153,17 @@ func (c *Console) Result(result suite.Result) {
 	c.told[kind] = c.told[kind] || result.Status != suite.Known
 	if c.Verbose || result.Status != judge.Passed && result.Reason != suite.NotRun {
 		c.Progress("")
-		fmt.Fprintf(c.Out, "%s  %s  (%s)\n%s", labels[result.Status], result.Name, result.Location(), indent(detail))
+		fmt.Fprintf(c.Out, "%s  %s  (%s)\n%s", labels[result.Status], defuse(result.Name), defuse(result.Location()), indent(detail))
 	}
 	c.Progress(fmt.Sprintf("%d of %d: %s", c.done, c.Total, words.Clip(result.Name, 55)))
 }
 
-// indent also defuses the old spelling of GitHub's workflow commands, which takes effect anywhere in a line.
+// defuse breaks up the old spelling of GitHub's workflow commands, which takes effect anywhere in a line.
+func defuse(text string) string { return strings.ReplaceAll(text, "##[", "## [") }
+
 func indent(block string) string {
 	var out strings.Builder
-	for line := range strings.Lines(strings.ReplaceAll(block, "##[", "## [")) {
+	for line := range strings.Lines(defuse(block)) {
 		if line != "\n" {
 			out.WriteString("  ")
 		}
@@ -144,11 +172,24 @@ func indent(block string) string {
 	return out.String()
 }
 
-// Progress rewrites the last line of a terminal. Elsewhere it prints nothing.
+// Progress rewrites the last line of a terminal. A log gets a plain line every two seconds, and fewer as a run gets long.
 func (c *Console) Progress(line string) {
 	if file, ok := c.Out.(*os.File); ok && term.IsTerminal(int(file.Fd())) {
 		fmt.Fprint(c.Out, "\r\x1b[K", line)
+		return
 	}
+	now := time.Now()
+	c.first = cmp.Or(c.first, now)
+	if due := cmp.Or(c.latest, c.first).Add(min(max(2*time.Second, now.Sub(c.first)/10), 30*time.Second)); line != "" && !now.Before(due) {
+		fmt.Fprintln(c.Out, defuse(line))
+		c.latest = now
+	}
+}
+
+// Say prints a line that stays.
+func (c *Console) Say(line string) {
+	c.Progress("")
+	fmt.Fprint(c.Out, explain.Wrap(line))
 }
 
 // Finish prints the summary.
@@ -156,6 +197,9 @@ func (c *Console) Finish(run Run) {
 	c.Progress("")
 	if lines := run.Checked(); lines != "" {
 		fmt.Fprint(c.Out, "Checked\n", indent(lines))
+	}
+	if run.Advice != "" {
+		c.Say(run.Advice)
 	}
 	fmt.Fprintln(c.Out, run.Summary())
 }

@@ -21,7 +21,7 @@ import (
 // alone is the tag of a scenario that runs with no other beside it.
 const alone = "@alone"
 
-// NotRun is the reason for skipping what follows a fatal verdict.
+// NotRun is the reason for skipping what follows the end of a run.
 const NotRun = "not run, since the run had to stop"
 
 // Runner has godog run scenarios, several at once.
@@ -31,12 +31,19 @@ type Runner[W World] struct {
 	Jobs       int
 	// OnResult hears of each result in turn, and may amend it.
 	OnResult func(*Result)
-	// Stopped means that a fatal verdict has come already.
-	Stopped bool
+	// FailFast makes a failure end the run, and Stopped means that it has ended already.
+	FailFast, Stopped bool
+}
+
+// Stops reports whether the result ends the run.
+func (r Runner[W]) Stops(result Result) bool {
+	return result.Fatal || r.FailFast && result.Status == judge.Failed
 }
 
 // Run returns a result for each scenario, in their order.
 func (r Runner[W]) Run(ctx context.Context, scenarios []Scenario) []Result {
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
 	results, stopped := make([]Result, len(scenarios)), r.Stopped
 	places := semaphore.NewWeighted(math.MaxInt32)
 	var mu sync.Mutex
@@ -48,8 +55,11 @@ func (r Runner[W]) Run(ctx context.Context, scenarios []Scenario) []Result {
 		} else if !stopped && ctx.Err() != nil && result.Status != judge.Passed {
 			result.Verdict = judge.Unjudged(protocol.Facts{Failure: "the run was interrupted"})
 		}
-		stopped, results[i] = stopped || result.Fatal, result
+		results[i] = result
 		r.OnResult(&results[i])
+		if stopped = stopped || r.Stops(results[i]); stopped && r.FailFast {
+			cancel()
+		}
 	}
 	files, indexOf := filesOf(scenarios)
 	initialize := func(sc *godog.ScenarioContext) {

@@ -25,7 +25,7 @@ type Fault struct {
 	Chance float64 `json:"chance,omitempty"`
 	// Times is how many calls are struck. The default is one, ten for an outage, and no end with a Chance.
 	Times int `json:"times,omitempty"`
-	// Wait is the RetryAfter of throttled or the delay of latency. The default is a second.
+	// Wait is the RetryAfter of throttled, the delay of latency or the length of down. The default is a second.
 	Wait time.Duration `json:"-"`
 }
 

@@ -41,6 +41,7 @@ const (
 // Names that other packages treat specially.
 const (
 	Outage       = "outage"
+	Down         = "down"
 	Throttled    = "throttled"
 	Arrive       = "arrive"
 	ArriveLate   = "arrive-late"
@@ -103,6 +104,7 @@ var Kinds = []Kind{
 	answers("internal-error", "the service answers 500", protocol.InternalError),
 	answers("unavailable", "the service answers 503", protocol.ServiceUnavailable),
 	answers(Outage, "an outage of {count} calls begins", protocol.ServiceUnavailable),
+	answers(Down, "the service is down for {duration}", protocol.ServiceUnavailable),
 	{Name: Throttled, Phrase: "the client is throttled for {duration}", decidesReply: true, apply: func(e *Effect, f Planned) {
 		e.answer = throttled(f.wait())
 	}},

@@ -1,6 +1,7 @@
 package tap
 
 import (
+	"cmp"
 	"math"
 	"math/rand/v2"
 	"slices"
@@ -29,6 +30,7 @@ type Schedule struct {
 	Patience time.Duration
 
 	wire        protocol.Wire
+	grace       time.Duration
 	seed, added uint64
 	pending     []*pending
 	streams     map[protocol.Stream]*streamCalls
@@ -47,8 +49,9 @@ type pending struct {
 	kind         *Kind
 	random       *rand.Rand // its own, so that the order in which streams call changes no draw
 	calls, fired int
-	firedAt      int64 // the stream's furthest position then
-	cookieless   bool  // its time came, and the call had no cookie
+	firedAt      int64         // the stream's furthest position then
+	since        time.Duration // when it first struck
+	cookieless   bool          // its time came, and the call had no cookie
 }
 
 func (p *pending) concerns(stream protocol.Stream) bool {
@@ -59,7 +62,7 @@ func (p *pending) times() int {
 	switch {
 	case p.Times > 0:
 		return p.Times
-	case p.Chance > 0 || p.EachAdvance:
+	case p.Chance > 0 || p.EachAdvance || p.Kind == Down:
 		return math.MaxInt
 	case p.Kind == Outage:
 		return defaultOutage
@@ -156,20 +159,20 @@ func (s *Schedule) next(call *protocol.Entry) (effect Effect) {
 			continue
 		}
 		switch p.calls++; {
-		case waitLeft > protocol.TimerGrace || p.calls < p.Call || c.catchUps < p.CatchUp || !p.kind.canJoin(&effect):
+		case waitLeft > s.grace || p.calls < p.Call || c.catchUps < p.CatchUp || !p.kind.canJoin(&effect):
 		case p.EachAdvance && c.furthest == p.firedAt:
 		case p.kind.EndsCookies && call.Cookie == 0:
 			p.cookieless = true
-		case p.Kind == Outage && s.Patience > 0 && p.fired >= 2 && pause >= s.Patience:
+		case p.Kind == Outage && s.Patience > 0 && p.fired >= 2 && pause >= s.Patience, p.Kind == Down && p.fired > 0 && call.At >= p.since+p.wait():
 			p.Times = p.fired
 		case p.Chance == 0 || p.random.Float64() < p.Chance || s.Patience > 0 && p.fired == 0 && c.catchUps > 0:
 			p.kind.apply(&effect, p.Planned)
-			p.fired, p.firedAt = p.fired+1, c.furthest
+			p.fired, p.firedAt, p.since = p.fired+1, c.furthest, cmp.Or(p.since, call.At)
 			effect.struck = append(effect.struck, p.Kind)
 		}
 	}
 	s.pending = slices.DeleteFunc(s.pending, func(p *pending) bool { return p.fired >= p.times() })
-	if waitLeft > protocol.TimerGrace {
+	if waitLeft > s.grace {
 		effect.answer = throttled(waitLeft)
 	} else if effect.answer != nil {
 		effect.answer.RetryAfter = s.wire.Stated("RetryAfter", effect.answer.RetryAfter)

@@ -66,7 +66,7 @@ func (t *Tap) Serve(w http.ResponseWriter, r *http.Request, request *binding.Req
 	if effect.connection == hung {
 		entry.Held = t.hang(r, released)
 	} else if effect.delay > 0 {
-		_ = clock.Sleep(r.Context(), effect.delay) // a client that left shows in Lost
+		_ = clock.Sleep(r.Context(), t.clock.Real(effect.delay)) // a client that left shows in Lost
 	}
 	entry.Lost = effect.connection != intact || r.Context().Err() != nil
 	t.finish(entry, effect)
@@ -100,7 +100,7 @@ func (t *Tap) answer(rules *account.Account, request *binding.Request, entry *pr
 func (t *Tap) hang(r *http.Request, released <-chan struct{}) bool {
 	// The margin lets a client whose timeout equals the limit act first.
 	limit := t.HangLimit + t.HangLimit/20
-	timer := time.NewTimer(limit)
+	timer := time.NewTimer(t.clock.Real(limit))
 	defer timer.Stop()
 	select {
 	case <-timer.C:

@@ -47,7 +47,7 @@ const DefaultHangLimit = time.Minute
 func New(clock *clock.Clock, seed uint64, terms protocol.Terms, wire protocol.Wire) *Tap {
 	return &Tap{
 		HangLimit: DefaultHangLimit, clock: clock, hung: map[protocol.Stream]chan struct{}{},
-		state: State{judge.New(terms), Schedule{seed: seed, wire: wire}},
+		state: State{judge.New(terms), Schedule{seed: seed, wire: wire, grace: terms.OnClock(protocol.TimerGrace)}},
 	}
 }
 

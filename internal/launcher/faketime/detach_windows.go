@@ -1,0 +1,5 @@
+package faketime
+
+import "os/exec"
+
+func detach(*exec.Cmd) {}
