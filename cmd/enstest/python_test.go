@@ -3,6 +3,7 @@
 package main
 
 import (
+	"net"
 	"os"
 	"os/exec"
 	"os/user"
@@ -35,7 +36,7 @@ func TestAClientOnZeepPasses(t *testing.T) {
 	newShell(t).run(0, "client", pythonClient(t, "soap_poller.py"))
 }
 
-// startPostgres runs a server on a Unix socket alone, and returns the variables that lead to it.
+// startPostgres runs a server on loopback, and returns the variables that lead to it.
 func startPostgres(t *testing.T) []string {
 	t.Helper()
 	programs := append(testkit.Must(filepath.Glob("/usr/lib/postgresql/*/bin")), "")[0]
@@ -56,9 +57,12 @@ func startPostgres(t *testing.T) []string {
 		}
 	}
 	run("initdb", "--no-sync", "--auth=trust", "--username=ens", "--encoding=UTF8", "--locale=C")
-	run("pg_ctl", "start", "--wait", "--log=log", "-o", "-c listen_addresses= -k "+folder)
+	free := testkit.Must(new(net.ListenConfig).Listen(t.Context(), "tcp", "127.0.0.1:0"))
+	port := strconv.Itoa(free.Addr().(*net.TCPAddr).Port)
+	testkit.Check(t, free.Close())
+	run("pg_ctl", "start", "--wait", "--log=log", "-o", "-c listen_addresses=127.0.0.1 -p "+port+" -k "+folder)
 	t.Cleanup(func() { run("pg_ctl", "stop", "--wait", "--mode=immediate") })
-	return []string{"PGHOST=" + folder, "PGUSER=ens", "PGDATABASE=postgres", "PATH=" + programs + ":" + os.Getenv("PATH")}
+	return []string{"PGHOST=127.0.0.1", "PGPORT=" + port, "PGUSER=ens", "PGDATABASE=postgres", "PATH=" + programs + ":" + os.Getenv("PATH")}
 }
 
 func TestAClientOnPostgreSQLAndItsTwin(t *testing.T) {

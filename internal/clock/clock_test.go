@@ -26,3 +26,11 @@ func TestSleepEndsWithItsContext(t *testing.T) {
 	cancel()
 	testkit.Fails(t, Sleep(ctx, time.Hour), "canceled")
 }
+
+func TestAFastClock(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		began, fast := time.Now(), Fast(60)
+		time.Sleep(fast.Real(time.Minute))
+		testkit.Equal(t, []time.Duration{fast.Waited(), fast.Now().Sub(began), fast.Lead(time.Now())}, []time.Duration{time.Minute, time.Minute, 59 * time.Second})
+	})
+}

@@ -12,8 +12,8 @@ import (
 const (
 	chunkEvents = 64
 	cacheChunks = 96 // about 5 MB
-	// Chunks this far ahead of a reader, about a page, are made on another core while it handles its reply.
-	readAhead = 2
+	// Chunks this far ahead of a reader, about five pages, are made on another core while it handles its reply.
+	readAhead = 8
 )
 
 type chunkKey struct {

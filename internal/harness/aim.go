@@ -31,6 +31,8 @@ const (
 	eventsPerKill = 6
 	// That goes on for so many pages with no kill, and is tried so many times more once the store has caught up.
 	pagesPerTry, maxRetries = 12, 3
+	// A client whose state has not changed in this many pages gets no more until it does.
+	pagesWithNoChange = 2
 	// Steps finer than this drown in the noise of timers.
 	leastStep = 400 * time.Microsecond
 )

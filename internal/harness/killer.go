@@ -145,7 +145,7 @@ func (k *killer) beforeCall(id protocol.Stream) bool {
 		return false
 	}
 	k.finishedPage()
-	return k.pages < pagesPerTry
+	return k.pages < pagesPerTry && (k.atChange == 0 || k.sawChange || k.pages < pagesWithNoChange)
 }
 
 func (k *killer) onEntry(e *protocol.Entry, effect tap.Effect) {

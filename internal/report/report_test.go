@@ -4,11 +4,13 @@ import (
 	"bytes"
 	"encoding/json"
 	"encoding/xml"
+	"fmt"
 	"io"
 	"os"
 	"path/filepath"
 	"strings"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	"github.com/chromedp/chromedp"
@@ -49,6 +51,25 @@ func TestConsole(t *testing.T) {
 	}
 	console.Finish(run)
 	testkit.Golden(t, "testdata/console.txt", out.String())
+}
+
+func TestALogGetsAProgressLineNowAndThen(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		var out strings.Builder
+		console := Console{Out: &out}
+		for second := range 6 {
+			console.Progress(fmt.Sprint("##[", second))
+			time.Sleep(time.Second)
+		}
+		testkit.Equal(t, out.String(), "## [2\n## [4\n")
+	})
+}
+
+func TestOnlyTheClientsOwnPausesAreSleep(t *testing.T) {
+	for wait, want := range map[time.Duration]bool{0: true, 5 * time.Second: false} {
+		entries := []protocol.Entry{{Kind: protocol.Called, Process: 1, Done: time.Second, Wait: wait}, {Kind: protocol.Called, Process: 1, Done: 6 * time.Second}}
+		testkit.Equal(t, MostlySleep([]suite.Result{{History: protocol.History{Entries: entries}}}), want)
+	}
 }
 
 func TestJUnit(t *testing.T) {

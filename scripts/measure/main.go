@@ -34,11 +34,11 @@ func main() {
 	}
 	parts := map[string]func(){
 		"load": load, "drain": drain, "start": start, "crowd": crowd, "memory": memory, "judge": judgeFile, "suite": wholeSuite,
-		"interfaces": interfaces, "containers": containers,
+		"interfaces": interfaces, "containers": containers, "features": features, "scaled": scaled, "java": java,
 	}
 	chosen := flag.Args()
 	if len(chosen) == 0 {
-		chosen = []string{"load", "drain", "start", "crowd", "memory", "judge", "suite", "interfaces"}
+		chosen = []string{"load", "drain", "start", "crowd", "memory", "judge", "suite", "interfaces", "features", "scaled"}
 	}
 	for _, name := range chosen {
 		if parts[name] == nil {
@@ -93,8 +93,4 @@ func timed(program string, args ...string) time.Duration {
 		check(err)
 	}
 	return time.Since(began).Round(time.Millisecond)
-}
-
-func wholeSuite() {
-	fmt.Printf("client suite, Go client: %v\n", timed(*enstest, "client", "--", *enstest, "fixture", "reference"))
 }

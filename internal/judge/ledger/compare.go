@@ -3,8 +3,10 @@ package ledger
 import (
 	"cmp"
 	"maps"
+	"runtime"
 	"slices"
 	"strings"
+	"sync"
 
 	gocmp "github.com/google/go-cmp/cmp"
 	"github.com/tidwall/gjson"
@@ -18,10 +20,6 @@ func (r Reader) compare(ledger *protocol.Ledger, rows []row) {
 	if len(rows) == 0 {
 		return
 	}
-	reshaped := slices.DeleteFunc(slices.Clone(rows), func(row row) bool { return row.object == string(row.event().JSON) })
-	if len(reshaped) == 0 {
-		rows = rows[:1] // it only remains to name the fields
-	}
 	columns := r.findColumns(rows)
 	for _, c := range columns {
 		ledger.Compared = append(ledger.Compared, words.Printable(words.Clip(c.String(), 80)))
@@ -29,52 +27,89 @@ func (r Reader) compare(ledger *protocol.Ledger, rows []row) {
 	slices.Sort(ledger.Compared)
 	ledger.Compared = slices.Compact(ledger.Compared)
 	changed := map[string]bool{}
-	for _, row := range reshaped {
-		want, got := differences(columns, gjson.ParseBytes(row.event().JSON), gjson.Parse(row.object))
-		if len(want) == 0 || changed[row.id] {
+	for i, differs := range findDiffering(columns, rows) {
+		if !differs || changed[rows[i].id] {
 			continue
 		}
-		change := protocol.Change{ID: row.id, Fields: slices.Sorted(maps.Keys(want))}
+		want, got := new(comparer).differences(columns, rows[i])
+		change := protocol.Change{ID: rows[i].id, Fields: slices.Sorted(maps.Keys(want))}
 		if !r.Private && len(ledger.Changed) == 0 {
 			change.Diff = strings.ReplaceAll(gocmp.Diff(want, got), "\u00a0", " ") // go-cmp varies its spaces on purpose
 		}
-		changed[row.id], ledger.Changed = true, append(ledger.Changed, change)
+		changed[change.ID], ledger.Changed = true, append(ledger.Changed, change)
 	}
 }
 
+// findDiffering gives each core a part of the rows.
+func findDiffering(columns []column, rows []row) []bool {
+	differs, part := make([]bool, len(rows)), 1+len(rows)/runtime.GOMAXPROCS(0)
+	var comparing sync.WaitGroup
+	for from := 0; from < len(rows); from += part {
+		comparing.Go(func() {
+			var c comparer
+			for i := from; i < min(from+part, len(rows)); i++ {
+				want, _ := c.differences(columns, rows[i])
+				differs[i] = len(want) > 0
+			}
+		})
+	}
+	comparing.Wait()
+	return differs
+}
+
+// A comparer holds the leaves of one event and its row at a time.
+type comparer struct{ sent, kept []leaf }
+
 // differences returns the values that differ, by the sent field's path.
-func differences(columns []column, event, object gjson.Result) (want, got map[string]string) {
-	want, got = map[string]string{}, map[string]string{}
-	sentFields, keptFields := flatten(event), flatten(object)
-	for _, c := range columns {
-		sent, wasSent := fieldAt(sentFields, c.sent)
-		kept, wasKept := fieldAt(keptFields, c.kept)
-		holds := func(stored field) bool { return (c.form % damaged).holds(sent, stored) }
-		// A store may leave out an empty value, or file it by its type, as in {"integerValue": 3}.
-		// Text may be kept a second time in another form, as a preview or for searching.
-		elsewhere := sent.isText() && slices.ContainsFunc(keptFields, holds)
-		if wasSent && !holds(kept) && !elsewhere && (wasKept || sent.text != "" && sent.number != 0 && !slices.ContainsFunc(keptFields, holds)) {
-			want[c.sent], got[c.sent] = excerpts(sent.text, kept.text)
+func (c *comparer) differences(columns []column, row row) (want, got map[string]string) {
+	event := row.event().JSON
+	if row.object == string(event) {
+		return nil, nil
+	}
+	c.sent, c.kept = flatten(gjson.ParseBytes(event), c.sent), flatten(gjson.Parse(row.object), c.kept)
+	differs := func(path, sent, kept string) {
+		if want == nil {
+			want, got = map[string]string{}, map[string]string{}
+		}
+		want[path], got[path] = cmp.Or(want[path], sent), kept
+	}
+	for _, column := range columns {
+		sent, wasSent := leafAt(c.sent, column.sent)
+		kept, wasKept := leafAt(c.kept, column.kept)
+		if wasSent && (sent.text != kept.text || column.form == inCents) && c.lost(column.form%damaged, sent.field(), kept.field(), wasKept) {
+			want, got := excerpts(sent.text, kept.text)
+			differs(column.sent, want, got)
 		}
 	}
 	// What is left of a field that was lost in every event is no column, and no value either.
-	for _, kept := range keptFields {
-		if kept.text != "[object Object]" && kept.kind != gjson.Null {
-			continue
+	for _, kept := range c.kept {
+		within := func(sent leaf) bool {
+			rest, inside := strings.CutPrefix(sent.path, kept.path)
+			return sent.text != "" && inside && (rest == "" || rest[0] == '.')
 		}
-		within := func(sent field) bool { return sent.text != "" && strings.HasPrefix(sent.path+".", kept.path+".") }
-		if kept.kind != gjson.Null || slices.ContainsFunc(sentFields, within) {
-			want[kept.path], got[kept.path] = cmp.Or(want[kept.path], "…"), kept.text
+		if kept.text == "[object Object]" || kept.kind == gjson.Null && slices.ContainsFunc(c.sent, within) {
+			differs(kept.path, "…", kept.text)
 		}
 	}
 	return want, got
 }
 
-func fieldAt(fields []field, path string) (field, bool) {
-	if i := slices.IndexFunc(fields, func(f field) bool { return f.path == path }); i >= 0 {
-		return fields[i], true
+// lost allows for a store that leaves out an empty value, files one by its type, as in {"integerValue": 3}, or keeps text
+// a second time in another form, as a preview or for searching.
+func (c *comparer) lost(as form, sent, kept field, wasKept bool) bool {
+	if as.holds(sent, kept) || !wasKept && (sent.text == "" || sent.number == 0) {
+		return false
 	}
-	return newField(path, gjson.Result{}), false
+	return wasKept && !sent.isText() || !slices.ContainsFunc(c.kept, func(other leaf) bool { return as.holds(sent, other.field()) })
+}
+
+func leafAt(leaves []leaf, path string) (leaf, bool) {
+	for i := range leaves {
+		if leaves[i].path == path {
+			return leaves[i], true
+		}
+	}
+	return leaf{path: path}, false
 }
 
 // excerpts shortens two values to where they begin to differ.

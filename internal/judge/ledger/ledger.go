@@ -78,7 +78,12 @@ func (r Reader) Count(store []byte) (protocol.Ledger, error) {
 func (r Reader) Read(store []byte) (protocol.Ledger, error) {
 	ledger, rows, err := r.match(store)
 	for _, kind := range feed.Types {
-		ofType := slices.DeleteFunc(slices.Clone(rows), func(row row) bool { return row.stream.EventType != kind.EventType })
+		var ofType []row
+		for _, row := range rows {
+			if row.stream.EventType == kind.EventType {
+				ofType = append(ofType, row)
+			}
+		}
 		r.compare(&ledger, ofType)
 	}
 	for _, row := range rows {
@@ -167,7 +172,7 @@ func (r Reader) identify(object gjson.Result, places map[string]place) (place, b
 			return found, true
 		}
 	}
-	for _, field := range flatten(object) {
+	for _, field := range flatten(object, nil) {
 		if found, known := places[field.text]; known {
 			return found, true
 		}

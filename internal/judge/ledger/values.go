@@ -11,35 +11,56 @@ import (
 	"github.com/enstest/enstest/internal/input"
 )
 
-// A field is a plain value of an object, at any depth.
-type field struct {
+// A leaf is a plain value of an object, at any depth.
+type leaf struct {
 	path, text string
 	kind       gjson.Type
-	number     float64 // NaN unless the text is a number
-	date       time.Time
 }
 
-// flatten also looks inside text that is JSON, as a database column may be.
-func flatten(object gjson.Result) (fields []field) {
-	var walk func(path string, value gjson.Result, depth int)
-	walk = func(path string, value gjson.Result, depth int) {
+// flatten also looks inside text that is JSON, as a database column may be. It takes over the leaves of an earlier
+// object, whose paths are mostly the same.
+func flatten(object gjson.Result, earlier []leaf) []leaf {
+	return appendLeaves(earlier[:0], "", object, 1)
+}
+
+func appendLeaves(leaves []leaf, prefix string, object gjson.Result, depth int) []leaf {
+	for key, value := range object.ForEach {
 		if value.Type == gjson.String && strings.HasPrefix(value.Str, "{") && gjson.Valid(value.Str) {
 			value = gjson.Parse(value.Str)
 		}
-		if value.Type != gjson.JSON || depth == maxLineDepth {
-			fields = append(fields, newField(strings.TrimPrefix(path, "."), value))
-			return
+		name, path := key.String(), ""
+		if value.Type == gjson.JSON && depth < maxLineDepth {
+			leaves = appendLeaves(leaves, prefix+name+".", value, depth+1)
+			continue
 		}
-		for key, inner := range value.ForEach {
-			walk(path+"."+key.String(), inner, depth+1)
+		if len(leaves) < cap(leaves) {
+			path = leaves[:len(leaves)+1][len(leaves)].path
 		}
+		if rest, same := strings.CutPrefix(path, prefix); !same || rest != name {
+			path = prefix + name
+		}
+		leaves = append(leaves, leaf{path, value.String(), value.Type})
 	}
-	walk("", object, 0)
+	return leaves
+}
+
+// A field is a leaf that has been read as a number and as a date, which costs far more than comparing its text.
+type field struct {
+	leaf
+	number float64 // NaN unless the text is a number
+	date   time.Time
+}
+
+func fieldsOf(leaves []leaf) []field {
+	fields := make([]field, len(leaves))
+	for i, l := range leaves {
+		fields[i] = l.field()
+	}
 	return fields
 }
 
-func newField(path string, value gjson.Result) field {
-	f := field{path: path, text: value.String(), kind: value.Type, number: math.NaN()}
+func (l leaf) field() field {
+	f := field{leaf: l, number: math.NaN()}
 	if f.text != "" && strings.Trim(f.text, "0123456789.-+eE") == "" {
 		if number, err := strconv.ParseFloat(f.text, 64); err == nil {
 			f.number = number

@@ -19,6 +19,7 @@ import (
 	"github.com/moby/moby/api/types/mount"
 	"github.com/moby/moby/client"
 	"github.com/testcontainers/testcontainers-go"
+	tclog "github.com/testcontainers/testcontainers-go/log"
 
 	"github.com/enstest/enstest/internal/launcher"
 )
@@ -45,6 +46,7 @@ func New(ctx context.Context, image string, args []string) (_ *Runtime, err erro
 			err = fmt.Errorf("%s (%v)", needsDocker, reason)
 		}
 	}()
+	tclog.SetDefault(tclog.NewNoopLogger()) // it has five lines for each container
 	engine, err := testcontainers.NewDockerClientWithOpts(ctx)
 	if err != nil {
 		return nil, fmt.Errorf("%s (%w)", needsDocker, err)

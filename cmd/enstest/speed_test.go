@@ -1,0 +1,82 @@
+//go:build linux
+
+package main
+
+import (
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/enstest/enstest/internal/testkit"
+)
+
+// production runs the Python example with a production's constants and one change, 60 times as fast.
+func production(t *testing.T, status int, change string, flags ...any) string {
+	t.Helper()
+	testkit.Need(t, "libfaketime", "faketime", "--version")
+	client := pythonClient(t, "../../../cmd/enstest/testdata/production.py")
+	s := newShell(t, "PYTHONPATH="+filepath.Join(root, "fixtures/examples/python"))
+	return s.run(status, "client", "--time-scale", 60, flatten(flags), client, change)
+}
+
+func TestAProductionClientPassesOnAFastClock(t *testing.T) {
+	t.Parallel()
+	output := production(t, 0, "right", "--overlap")
+	testkit.Contains(t, output, "Expect about ", "Clock: up to 600 times as fast", "a wait of 7m0s", " down, ", "5 of 70 were not checked")
+}
+
+// scripts/soak holds the same table against real time.
+func TestAFastClockGivesEachClientItsVerdict(t *testing.T) {
+	t.Parallel()
+	rows := map[string][]string{}
+	for line := range strings.Lines(string(testkit.Must(os.ReadFile("testdata/production.txt")))) {
+		row := strings.Split(strings.TrimSpace(line), "|")
+		rows[row[0]] = row[1:]
+	}
+	atOnce(t, rows, func(t *testing.T, change string, row []string) {
+		status, want := 1, ")\n  "+row[0]+": "
+		if row[0] == "passes" {
+			status, want = 0, "Conforms: 1 passed"
+		}
+		flags := []any{"--name", row[1]}
+		if change == "no-timeout" {
+			flags = append(flags, "--hang-limit", "5s")
+		}
+		output := production(t, status, change, flags...)
+		testkit.Contains(t, output, want)
+		if strings.HasPrefix(change, "threading") || change == "brief-pauses" || row[0] == "early-call" {
+			testkit.Contains(t, output, map[bool]string{true: "does not scale", false: "1 scenario run again"}[change == "threading"])
+		}
+	})
+}
+
+func TestAClientInGoIsToldThatItDoesNotScale(t *testing.T) {
+	testkit.Need(t, "libfaketime", "faketime", "--version")
+	t.Parallel()
+	testkit.Contains(t, newShell(t).run(0, "client", "--time-scale", 60, "--tags", "@smoke", fixture("reference")), "does not scale, so it is judged in real time")
+}
+
+func TestTimeScaleSaysWhatItNeeds(t *testing.T) {
+	testkit.Contains(t, newShell(t, "PATH=").run(2, "client", "--time-scale", 60, fixture("reference")), "apt-get install faketime")
+	testkit.Contains(t, newShell(t).run(2, "client", "--time-scale", 60, "--image", "any"), "cannot reach into a container")
+}
+
+func TestTheJavaExampleAsTheManualRunsIt(t *testing.T) {
+	testkit.Need(t, "libfaketime", "faketime", "--version")
+	testkit.Need(t, "a JDK, Gson and PostgreSQL's JDBC driver", "sh", "-c", "javac -version && ls /usr/share/java/gson.jar /usr/share/java/postgresql.jar")
+	t.Parallel()
+	s := docsShell(t)
+	s.env = append(s.env, startPostgres(t)...)
+	s.env = append(s.env, "PATH="+filepath.Dir(plainBinary)+":"+os.Getenv("PATH"))
+	testkit.Check(t, os.Symlink(filepath.Join(root, "fixtures"), filepath.Join(s.dir, "fixtures")))
+	output := s.script(pages()["docs/time.md"])
+	testkit.Contains(t, output, "Clock: up to 600 times as fast", "1 store-full", "1 second-copy", "7 of 70 were not checked")
+}
+
+func TestFailFastLeavesTheRestUnrun(t *testing.T) {
+	t.Parallel()
+	output := newShell(t).run(1, "client", "--fail-fast", "--tags", "@expiry", fixture("replays-from-start"))
+	testkit.Equal(t, strings.Count(output, "FAIL  "), 1)
+	testkit.Equal(t, strings.Contains(output, "INCONCLUSIVE"), false)
+}
