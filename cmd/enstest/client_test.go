@@ -37,6 +37,7 @@ func aimedAt(client clients.Client) []string {
 }
 
 func TestDemo(t *testing.T) {
+	t.Parallel()
 	s := newShell(t, "PATH=")
 	testkit.Contains(t, s.finish(0, s.command(plainBinary, "demo")), "Conforms:", "missed-event: the store lacks 2 of the 10 events due", "event 7, never fetched")
 }
@@ -62,11 +63,14 @@ func TestRightProcessesPass(t *testing.T) {
 }
 
 func TestTheGoExamplePassesInsideAShellScript(t *testing.T) {
+	t.Parallel()
 	s := newShell(t)
 	build := exec.CommandContext(t.Context(), "go", "build", "-o", filepath.Join(s.dir, "poller"), "../../fixtures/examples/go")
 	testkit.Check(t, build.Run())
 	s.write("run.sh", "#!/bin/sh\ntest \"$1\" = \"at $ENS_ENDPOINT \\${HOME}\" || exit 1\n./poller\necho done\n")
-	if output := s.run(0, "client", "--", "./run.sh", "at ${ENS_ENDPOINT} ${HOME}"); strings.Contains(output, "PASS") || strings.Count(output, "\n") > 20 {
+	output := s.run(0, "client", "--tags", "not @long-waits", "--", "./run.sh", "at ${ENS_ENDPOINT} ${HOME}")
+	progress := regexp.MustCompile(`(?m)^(Expect about|\d+ of \d+:).*\n`)
+	if len(progress.FindAllString(output, -1)) < 2 || strings.Contains(output, "PASS") || strings.Count(progress.ReplaceAllString(output, ""), "\n") > 20 {
 		t.Errorf("a pass is not quiet:\n%s", output)
 	}
 }

@@ -100,7 +100,8 @@ func TestAPasswordInACommandReachesNoReport(t *testing.T) {
 }
 
 func TestSeveralStreamsInOneProcess(t *testing.T) {
-	output := newShell(t).run(0, "client", "--overlap", severalStreams, fixture("reference"))
+	t.Parallel()
+	output := newShell(t).run(0, "client", "--overlap", "--tags", "not @long-waits", severalStreams, fixture("reference"))
 	testkit.Contains(t, output, "claim of account 1, claim of account 2, ssn of account 1, ssn of account 2", "passed in")
 }
 

@@ -137,6 +137,7 @@ func (s shell) script(page string) string {
 }
 
 func TestTheREADMEsCommandsAndOutput(t *testing.T) {
+	t.Parallel()
 	testkit.Need(t, "curl and jq", "sh", "-c", "curl --version && jq --version")
 	readme := pages()["README.md"]
 	output := docsShell(t).script(readme)
@@ -148,6 +149,7 @@ func TestTheREADMEsCommandsAndOutput(t *testing.T) {
 }
 
 func TestTheCommandsOfTheDocs(t *testing.T) {
+	t.Parallel()
 	testkit.Need(t, "curl and jq", "sh", "-c", "curl --version && jq --version")
 	all := pages()
 	atOnce(t, map[string]string{

@@ -5,12 +5,15 @@ import (
 	"bytes"
 	"context"
 	"errors"
+	"flag"
 	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"runtime"
 	"runtime/debug"
 	"slices"
+	"strconv"
 	"strings"
 	"sync"
 	"testing"
@@ -37,6 +40,8 @@ func TestMain(m *testing.M) {
 		if info, _ := debug.ReadBuildInfo(); slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"}) {
 			binary += "-race"
 			build(binary, "1", "-race")
+		} else { // these tests mostly wait, unless the race detector slows them
+			_ = flag.Set("test.parallel", strconv.Itoa(2*runtime.GOMAXPROCS(0)))
 		}
 		for name, value := range map[string]string{"GORACE": "atexit_sleep_ms=0 halt_on_error=1", "GITHUB_ACTIONS": "", "PYTHONDONTWRITEBYTECODE": "1"} {
 			_ = os.Setenv(name, value)

@@ -28,10 +28,12 @@ func pythonClient(t *testing.T, script string) []string {
 }
 
 func TestThePythonExamplePasses(t *testing.T) {
+	t.Parallel()
 	testkit.Contains(t, newShell(t).run(0, "client", "--overlap", pythonClient(t, "poller.py")), "1 store-full", "1 second-copy")
 }
 
 func TestAClientOnZeepPasses(t *testing.T) {
+	t.Parallel()
 	testkit.Need(t, "zeep", python, "-c", "import zeep")
 	newShell(t).run(0, "client", pythonClient(t, "soap_poller.py"))
 }
@@ -66,6 +68,7 @@ func startPostgres(t *testing.T) []string {
 }
 
 func TestAClientOnPostgreSQLAndItsTwin(t *testing.T) {
+	t.Parallel()
 	testkit.Need(t, "psycopg2", python, "-c", "import psycopg2")
 	examples := filepath.Join(root, "fixtures/examples/python")
 	s := newShell(t, append(startPostgres(t), "PYTHONPATH="+examples)...)

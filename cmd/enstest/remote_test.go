@@ -22,6 +22,7 @@ import (
 )
 
 func TestClientsThroughARealEndpoint(t *testing.T) {
+	t.Parallel()
 	url, stop := newShell(t).serve("--backlog", 2000, "--back-off", "20ms", "--seed", 1, "--accounts", "shop=real-token")
 	through := []string{"client", "--endpoint", url, "--token", "real-token"}
 	cases := ofKind("faulty")

@@ -92,20 +92,21 @@ func (p Plan) stretched(speed int) Plan {
 // FollowsClock reports whether the client's own waits speed up with the clock. One that does takes as long by the clock at
 // any speed. One that does not takes as long in real time, which is four times as long on a clock four times as fast.
 func (c Config) FollowsClock(ctx context.Context, seed uint64) bool {
-	fast := max(c.TimeScale, 8)
+	fast, settle := max(c.TimeScale, 8), c.Settle
 	c.Pace = nil
 	c = c.at(fast)
 	c.PollInterval *= 2
 	plan := Plan{Seed: seed, Contract: true, Backlog: []protocol.Batch{{Count: 3}}}
-	plan.Tuning.MaxPageSize, plan.Tuning.BackOff = account.InTurn(1), account.InTurn(0, measurable*time.Duration(fast), 0)
+	plan.Tuning.MaxPageSize, plan.Tuning.BackOff = account.InTurn(1), account.InTurn(0, measurable/2*time.Duration(fast), 0)
 	var rests [2]time.Duration
 	for i, speed := range []int{fast, fast / 4} {
-		c.speed = speed
+		c.speed, c.Settle = speed, max(settle, judge.LeastSettle*time.Duration(speed))
 		outcome := c.play(ctx, plan, 0)
 		if outcome.History.Facts.Failure != "" {
 			return true // the next scenario will fail alike, and say why
 		}
-		if rests[i] = outcome.Pace.Pause + gapAfterPage(outcome.History.Entries, 2); rests[i] == 0 {
+		rests[i] = outcome.Pace.Pause + gapAfterPage(outcome.History.Entries, 2)
+		if rests[i] == 0 || slices.ContainsFunc(outcome.History.Entries, func(e protocol.Entry) bool { return e.Silence > 0 }) {
 			return false
 		}
 	}
