@@ -100,7 +100,7 @@ func (c Config) FollowsClock(ctx context.Context, seed uint64) bool {
 	plan.Tuning.MaxPageSize, plan.Tuning.BackOff = account.InTurn(1), account.InTurn(0, measurable/2*time.Duration(fast), 0)
 	var rests [2]time.Duration
 	for i, speed := range []int{fast, fast / 4} {
-		c.speed, c.Settle = speed, max(settle, judge.LeastSettle*time.Duration(speed))
+		c.speed, c.Settle = speed, max(settle, c.HangLimit*5/4, judge.LeastSettle/2*time.Duration(speed))
 		outcome := c.play(ctx, plan, 0)
 		if outcome.History.Facts.Failure != "" {
 			return true // the next scenario will fail alike, and say why
