@@ -83,14 +83,19 @@ func (s *Server) addAccount(given Account, backlog int64) error {
 // reset gives the account its first state. Its events are the same as before.
 func (s *Server) reset(a *seller) error {
 	seed, clock := feed.SeedFor(s.config.Seed, a.Name), clock.New()
-	events := feed.New(seed, clock.Now)
+	var lateness time.Duration
+	if s.format.Wire().Late {
+		lateness = protocol.Lateness
+	}
+	events := feed.New(seed, func() time.Time { return clock.Now().Add(-lateness) })
 	events.Untidy, events.Style = s.config.Untidy, s.style
-	liveSince, err := s.fill(events, a.backlog)
+	liveSince, err := s.fill(events, a.backlog, s.config.Start.Add(-lateness))
 	if err != nil {
 		return err
 	}
 	rules := account.New(events, clock, seed)
-	rules.Wire = s.format.Wire()
+	rules.Speak(s.format)
+	rules.EndBacklog(a.backlog)
 	rules.Name, rules.Origin, rules.VirtualTime = a.Name, fmt.Sprint(seed, s.config.Start.Unix(), a.backlog), s.config.InMemory
 	if s.budget != nil {
 		rules.Share = s.budget.NewShare()
@@ -113,7 +118,7 @@ func (s *Server) reset(a *seller) error {
 }
 
 // fill adds the backlog and then the user's events, and returns when live events may begin.
-func (s *Server) fill(events *feed.Feed, backlog int64) (liveSince time.Time, err error) {
+func (s *Server) fill(events *feed.Feed, backlog int64, start time.Time) (liveSince time.Time, err error) {
 	var own []ens.Event
 	for _, event := range s.config.Events {
 		parsed, err := feed.Parse(event.JSON)
@@ -125,11 +130,11 @@ func (s *Server) fill(events *feed.Feed, backlog int64) (liveSince time.Time, er
 			return time.Time{}, err
 		}
 		own = append(own, ens.Event{
-			ID: cmp.Or(event.ID, given.ID), Type: cmp.Or(event.Type, given.Type), Date: cmp.Or(event.Date, given.Date, s.config.Start), JSON: given.JSON,
+			ID: cmp.Or(event.ID, given.ID), Type: cmp.Or(event.Type, given.Type), Date: cmp.Or(event.Date, given.Date, start), JSON: given.JSON,
 		})
 	}
 	slices.SortStableFunc(own, func(a, b ens.Event) int { return a.Date.Compare(b.Date) })
-	end, liveSince := s.config.Start, s.config.Start
+	end, liveSince := start, start
 	if len(own) > 0 {
 		end = slices.MinFunc([]time.Time{end, own[0].Date}, time.Time.Compare)
 		liveSince = slices.MaxFunc([]time.Time{liveSince, own[len(own)-1].Date}, time.Time.Compare)

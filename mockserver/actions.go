@@ -110,6 +110,9 @@ func (r controlRequest) emit() (any, error) {
 }
 
 func (r controlRequest) emitOwn() (any, error) {
+	if !r.rules.Wire.Has(protocol.OwnEvents) {
+		return nil, errNoOwnEvents
+	}
 	events, err := feed.Parse(r.body)
 	if err != nil {
 		return nil, err
@@ -123,7 +126,7 @@ func (r controlRequest) emitOwn() (any, error) {
 
 func (r controlRequest) recentEvents() (any, error) {
 	oldest, end := r.rules.Bounds(feed.Orders)
-	return rawEvents(r.rules.Feed.Read(feed.Orders, max(end-recentEvents, oldest), end)), nil
+	return rawEvents(r.rules.Events().Read(feed.Orders, max(end-recentEvents, oldest), end)), nil
 }
 
 func rawEvents(events []ens.Event) []json.RawMessage {

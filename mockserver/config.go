@@ -44,6 +44,8 @@ type Config struct {
 	Namespace string `json:"namespace"`
 	// Binding, if set, is the wire format in place of JSON and SOAP. Your own events are then in that format.
 	Binding *ens.Binding `json:"-"`
+	// SPAPI makes the mock Amazon's Selling Partner API for orders, in place of ENS.
+	SPAPI bool `json:"-"`
 	// ControlToken, if set, is required for control. Without one, only this host has control.
 	ControlToken string `json:"-"`
 	// Log, if set, gets a line for each call. A writer that cannot keep up loses lines rather than slowing the mock.
@@ -60,7 +62,8 @@ type Account struct {
 }
 
 type (
-	// Tuning is how an account behaves: TTL, BackOff, PageSize, MaxPageSize, Cookies, Spelling, Rate and Keep.
+	// Tuning is how an account behaves: TTL, BackOff, PageSize, MaxPageSize, Cookies, Spelling, Rate and Keep, and
+	// for SP-API CallRate, Burst and AccessTTL.
 	// A field left unset keeps its default or, in [Control.Tune], its present value.
 	Tuning = account.Tuning
 	// Values is a setting that is fixed, or drawn anew for each page. Make one with [Fixed] or [Between].

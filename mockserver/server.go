@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"crypto/tls"
+	"errors"
 	"math/rand/v2"
 	"net"
 	"net/http"
@@ -18,6 +19,7 @@ import (
 	"github.com/enstest/enstest/internal/binding/memhttp"
 	"github.com/enstest/enstest/internal/feed"
 	"github.com/enstest/enstest/internal/protocol"
+	"github.com/enstest/enstest/internal/spapi"
 	"github.com/enstest/enstest/internal/tap"
 )
 
@@ -35,6 +37,8 @@ type Server struct {
 	stop     func()
 }
 
+var errNoOwnEvents = errors.New(protocol.NotInFormat + protocol.OwnEvents)
+
 // New returns a mock that is reached in memory until it is told to [Server.Listen]. Close it when done.
 func New(config Config) (*Server, error) {
 	config.Start = cmp.Or(config.Start, time.Now())
@@ -43,6 +47,12 @@ func New(config Config) (*Server, error) {
 		return nil, err
 	}
 	s := &Server{config: config, format: binding.FormatOf(config.Binding, config.Namespace), stop: func() {}}
+	if config.SPAPI {
+		s.format = spapi.Format{}
+	}
+	if len(config.Events) > 0 && !s.format.Wire().Has(protocol.OwnEvents) {
+		return nil, errNoOwnEvents
+	}
 	s.style, _ = feed.NewStyle(s.format.Shape(), nil) // only samples can be wrong
 	s.control = sync.OnceValue(s.controlHandler)
 	if config.CallBudget > 0 {
@@ -136,9 +146,9 @@ func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	request.Fault(tap.Denied).Send(w)
 }
 
-// isEndpoint gives a binding file every path that is not the mock's own, for a client that can change only its host.
+// isEndpoint gives any other format than ours every path that is not the mock's own, for a client that can change only its host.
 func (s *Server) isEndpoint(path string) bool {
-	if s.config.Binding != nil {
+	if s.config.Binding != nil || s.config.SPAPI {
 		return !strings.HasPrefix(path, "/control/") && !slices.Contains([]string{"/", "/healthz", "/page.css", "/page.js", "/favicon.ico"}, path)
 	}
 	return path == binding.Path || strings.HasPrefix(path, binding.Path+"/")

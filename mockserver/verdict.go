@@ -44,7 +44,7 @@ func (r controlRequest) verdict() (any, error) {
 	})
 	reader := ledger.Reader{Key: r.query.Get("delivered-key"), IDField: terms.Names["EventId"], Printed: true, Dated: terms.AtLeastOnce, Began: r.server.config.Start}
 	for kind, eventType := range feed.TypeNames() {
-		stream := ledger.Stream{Stream: protocol.Stream{EventType: eventType}, Feed: r.rules.Feed}
+		stream := ledger.Stream{Stream: protocol.Stream{EventType: eventType}, Feed: r.rules.Events()}
 		// Events keep coming at the live rate, so of those only the ones that the client has asked past are due.
 		if progress := seen.Progress(stream.Stream); progress.Opened {
 			oldest, _ := r.rules.Bounds(kind)
@@ -61,7 +61,7 @@ func (r controlRequest) verdict() (any, error) {
 	v := seen.Decide(&h)
 	return Verdict{
 		Conforms: v.Status == judge.Passed, Inconclusive: v.Status != judge.Passed && v.Status != judge.Failed, Findings: append([]Finding{}, v.Findings...),
-		Report: cmp.Or(explain.Findings(v.Findings, h.Entries), v.Reason), Checked: append([]string{}, v.Checked.Lines()...),
+		Report: cmp.Or(explain.Findings(v.Findings, &h), v.Reason), Checked: append([]string{}, v.Checked.Lines()...),
 	}, nil
 }
 
@@ -78,7 +78,7 @@ func (r controlRequest) terms() (terms protocol.Terms, err error) {
 		}
 		terms.Streams = append(terms.Streams, protocol.Stream{EventType: feed.Types[kind].EventType})
 	}
-	terms.Names = r.rules.Wire.Names
+	terms.Names, terms.Advice = r.rules.Wire.Names, r.rules.Wire.Advice
 	var badGuarantee error
 	terms.AtLeastOnce, badGuarantee = protocol.ParseGuarantee(r.query.Get("guarantee"))
 	terms.LookBack, err = input.Duration(cmp.Or(r.query.Get("look-back"), protocol.DefaultLookBack.String()))

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io/fs"
 	"slices"
 	"strconv"
 	"strings"
@@ -39,7 +40,7 @@ type clientWorld struct {
 
 type clientStep = suite.Definition[*clientWorld]
 
-var clientSteps = suite.NewVocabulary(features.Client, slices.Concat([]clientStep{
+var clientSteps = suite.NewVocabulary(map[string]fs.FS{suite.Builtin: features.Client, builtinSPAPI: features.SPAPI}, slices.Concat([]clientStep{
 	plans("a backlog of {count} events", "Backlogs add up, in the order given. Together they span days.", backlog(protocol.Batch{})),
 	plans("a backlog of {count} events that share one timestamp", "", backlog(protocol.Batch{SameTimestamp: true})),
 	plans("a backlog of {count} events with awkward text", "Quotes, markup, line breaks, emoji and a 10 KB title.", backlog(protocol.Batch{AwkwardText: true})),
@@ -72,6 +73,9 @@ var clientSteps = suite.NewVocabulary(features.Client, slices.Concat([]clientSte
 	sets("cookies that are {all digits|full of punctuation|4 KiB long}", "", func(p *harness.Plan, a suite.Args) {
 		p.Tuning.Cookies = strings.ToLower(a[0][strings.LastIndexByte(a[0], ' ')+1:])
 	}),
+	plans("a rate of {rate} calls a second, with a burst of {count}", "For SP-API. The default is generous.", (*clientWorld).setRate),
+	plans("access tokens that last {duration}", "For SP-API. The default is an hour.",
+		func(w *clientWorld, a suite.Args) error { return w.plan.Tuning.AccessTTL.Set(a[0]) }),
 }, faultSteps(), []clientStep{
 	plans("the client is throttled for very long {moment}", "As long as a very long back-off.", func(w *clientWorld, a suite.Args) error {
 		return w.addFault(*tap.KindNamed(tap.Throttled), suite.Args{w.config.VeryLongWait().String(), a[0]})
@@ -83,6 +87,7 @@ var clientSteps = suite.NewVocabulary(features.Client, slices.Concat([]clientSte
 
 	expects("the client conforms", "The first Then runs the client. Every rule is judged, whichever steps follow.", ""),
 	expects("the client stores every event exactly once", "", ""),
+	expects("the client stores each order's latest version", "For SP-API, where every third arrival is a change. Skipped when the store shows no version.", protocol.NewVersions),
 	expects("the client sends every cookie back unchanged", "Skipped when it sent none.", protocol.Cookies),
 	expects("the client pauses between failing calls", "Skipped when no process called again after a failed call.", protocol.Retries),
 	expects("the client respects every wait", "Skipped when no process called again after being given a wait.", protocol.BackOffs),
@@ -119,6 +124,14 @@ func backlog(like protocol.Batch) func(*clientWorld, suite.Args) error {
 func (w *clientWorld) setSeed(args suite.Args) (err error) {
 	if w.plan.Seed, err = strconv.ParseUint(args[0], 10, 64); err != nil {
 		return fmt.Errorf("the seed %q is not a whole number", args[0])
+	}
+	return nil
+}
+
+func (w *clientWorld) setRate(args suite.Args) error {
+	w.plan.Tuning.CallRate, _ = strconv.ParseFloat(args[0], 64) // what is no number is 0
+	if w.plan.Tuning.Burst = args.Int(1); !(w.plan.Tuning.CallRate > 0) || args.Int(1) == 0 {
+		return errors.New("a rate and a burst must be numbers above 0")
 	}
 	return nil
 }

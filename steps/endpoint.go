@@ -2,6 +2,7 @@ package steps
 
 import (
 	"context"
+	"io/fs"
 	"math"
 	"strings"
 	"time"
@@ -31,7 +32,7 @@ type (
 	request      = protocol.GetEventsRequest
 )
 
-var endpointSteps = suite.NewVocabulary(features.Endpoint, []endpointStep{
+var endpointSteps = suite.NewVocabulary(map[string]fs.FS{suite.Builtin: features.Endpoint}, []endpointStep{
 	does("the latest {count} events", func(s session, a suite.Args) { s.ReadReference(a.Int(0)) }),
 	does("the oldest events", func(s session, _ suite.Args) { s.ReadOldest() }),
 	does("they are read in pages of {count}", func(s session, a suite.Args) { s.Reread(new(a.Int(0)), nil) }),

@@ -44,6 +44,20 @@ var (
 	ChooseForEndpoint Chooser = endpointSteps.Choose
 )
 
+const builtinSPAPI = suite.Builtin + "/sp-api"
+
+// ChooseForSPAPI is the chooser for a client of SP-API. Its built-in scenarios are those of ENS that mean something there, and its own.
+func ChooseForSPAPI(paths []string, selection suite.Selection) (chosen, all []suite.Scenario, err error) {
+	if len(paths) == 0 {
+		paths = []string{suite.Builtin}
+	}
+	if slices.Contains(paths, suite.Builtin) {
+		paths = append([]string{builtinSPAPI}, paths...)
+	}
+	selection.Without = "@ens-only"
+	return clientSteps.Choose(paths, selection)
+}
+
 const contractName = "The client reads from its start date and keeps polling"
 
 // clientJobs exceeds the cores, since scenarios mostly wait.

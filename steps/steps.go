@@ -47,6 +47,8 @@ type Options struct {
 	// Binding, if set, is the wire format. Events, if any, are samples of your own to take the place of generated ones.
 	Binding *ens.Binding
 	Events  []ens.Event
+	// SPAPI makes the mock Amazon's Selling Partner API for orders. Env.Token is then the refresh token.
+	SPAPI bool
 	// Overlap says that two copies of the client can run at once. Env.Store is an [ens.Locker] for them.
 	Overlap bool
 	// Pace is what a run printed of the client's pace, to repeat a failure with. By default it is measured.
@@ -79,7 +81,7 @@ func (o Options) run(client Client, bubble func(func(context.Context))) (*Run, e
 	pace, mistyped := harness.ParsePace(o.Pace)
 	run := &Run{Seed: cmp.Or(o.Seed, 1+rand.Uint64N(1e12)), Client: harness.Config{
 		Client: function, EventTypes: o.EventTypes, Accounts: o.AccountCount, Settle: o.Settle, Pace: pace, Bubble: bubble,
-		Binding: o.Binding, Samples: o.Events, Overlap: o.Overlap, AtLeastOnce: o.AtLeastOnce, LookBack: cmp.Or(o.LookBack, protocol.DefaultLookBack),
+		SPAPI: o.SPAPI, Binding: o.Binding, Samples: o.Events, Overlap: o.Overlap, AtLeastOnce: o.AtLeastOnce, LookBack: cmp.Or(o.LookBack, protocol.DefaultLookBack),
 	}}
 	if o.Endpoint != nil {
 		run.Client.Source = &probe.Endpoint{Service: o.Endpoint}

@@ -18,7 +18,11 @@ import (
 // TestClient runs the client suite, with a subtest for each scenario.
 func TestClient(t *testing.T, client Client, options Options) {
 	t.Helper()
-	scenarios, _, err := clientSteps.Choose(options.Features, suite.Selection{Tags: options.Tags})
+	choose := ChooseForClient
+	if options.SPAPI {
+		choose = ChooseForSPAPI
+	}
+	scenarios, _, err := choose(options.Features, suite.Selection{Tags: options.Tags})
 	run := start(t, client, options, err)
 	results := run.JudgeClient(t.Context(), scenarios)
 	tell(t, results, run.repeat())

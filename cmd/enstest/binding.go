@@ -29,14 +29,17 @@ import (
 	"github.com/enstest/enstest/steps"
 )
 
+var builtIn = []string{"json", "soap", "sp-api"}
+
+func isSPAPI(name string) bool { return strings.EqualFold(name, "sp-api") }
+
 func addBindingFlag(flags *pflag.FlagSet, name *string) {
-	flags.StringVar(name, "binding", "json", "the wire `format`: json, soap, or a binding file")
-	flags.Lookup("binding").Annotations = map[string][]string{config.PathAnnotation: {"json", "soap"}}
+	flags.StringVar(name, "binding", "json", "the wire `format`: json, soap, sp-api, or a binding file")
+	flags.Lookup("binding").Annotations = map[string][]string{config.PathAnnotation: builtIn}
 }
 
 // loadBinding returns no file for a built-in format.
 func loadBinding(name string) (*binding.File, error) {
-	builtIn := []string{"json", "soap"}
 	if slices.Contains(builtIn, strings.ToLower(name)) {
 		return nil, nil
 	}

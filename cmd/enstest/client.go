@@ -41,7 +41,11 @@ func clientCommand() *cobra.Command {
 }
 
 func (f *clientFlags) run(command *cobra.Command, args []string) error {
-	scenarios, err := f.suite.choose(command, steps.ChooseForClient)
+	choose := steps.ChooseForClient
+	if isSPAPI(f.launch.binding) {
+		choose = steps.ChooseForSPAPI
+	}
+	scenarios, err := f.suite.choose(command, choose)
 	if err == nil && f.address != "" {
 		f.launch.Source, f.remote.endpoint.Lifetime = &f.remote.endpoint, command.Context()
 		err = f.remote.connect(f.address, f.launch.binding, f.launch.Namespace)

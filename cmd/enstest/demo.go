@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"slices"
 	"text/tabwriter"
 	"time"
 
@@ -69,7 +70,7 @@ func fixtureCommand() *cobra.Command {
 		RunE: func(command *cobra.Command, args []string) error {
 			if len(args) == 0 {
 				table := tabwriter.NewWriter(command.OutOrStdout(), 0, 0, 2, ' ', 0)
-				for _, client := range clients.All {
+				for _, client := range slices.Concat(clients.All, clients.Sellers) {
 					fmt.Fprintf(table, "%s\t%s\t%s\n", client.Name, client.Kind(), client.About)
 				}
 				return table.Flush()

@@ -20,6 +20,7 @@ import (
 	"github.com/enstest/enstest/internal/launcher/faketime"
 	"github.com/enstest/enstest/internal/launcher/intercept"
 	"github.com/enstest/enstest/internal/protocol"
+	"github.com/enstest/enstest/internal/spapi"
 	"github.com/enstest/enstest/steps"
 )
 
@@ -116,6 +117,9 @@ func (f *launchFlags) read() error {
 	f.Pace, errs[1] = harness.ParsePace(f.pace)
 	f.Binding, errs[2] = loadBinding(f.binding)
 	f.Samples, errs[3] = readEvents(f.eventsFile)
+	if f.SPAPI = isSPAPI(f.binding); f.SPAPI {
+		f.hosts = append(f.hosts, spapi.Hosts...)
+	}
 	if len(f.hosts) > 0 {
 		f.external.Intercept, errs[4] = intercept.New(f.hosts)
 	}

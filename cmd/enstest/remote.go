@@ -43,6 +43,9 @@ func (f *remoteFlags) connect(address, format, namespace string) error {
 	if parsed, err := url.Parse(address); err != nil || parsed.Host == "" || parsed.Scheme != "http" && parsed.Scheme != "https" {
 		return errors.New("the endpoint must be a URL such as http://127.0.0.1:8080/ens")
 	}
+	if isSPAPI(format) {
+		return errors.New("enstest calls no real endpoint of SP-API")
+	}
 	file, err := loadBinding(format)
 	if err != nil {
 		return err

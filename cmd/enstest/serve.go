@@ -77,6 +77,9 @@ func serveCommand() *cobra.Command {
 	flags.StringVar(&f.keyFile, "tls-key", "", "PEM `file` of its key")
 	addBindingFlag(flags, &f.binding)
 	addNamespaceFlag(flags, &f.Namespace)
+	flags.Float64Var(&f.CallRate, "call-rate", 0, "for SP-API, the searches a second that its bucket allows (default 0.0056)")
+	flags.IntVar(&f.Burst, "burst", 0, "for SP-API, the size of that bucket (default 20)")
+	flags.Var(&f.AccessTTL, "access-ttl", "for SP-API, how long an access token lasts (default 1h)")
 	flags.BoolVar(&f.quiet, "quiet", false, "log no calls")
 	markPaths(flags, "events", "tls-cert", "tls-key")
 	return command
@@ -120,6 +123,9 @@ func (f *serveFlags) load(flags *pflag.FlagSet) (secure *tls.Config, err error) 
 	f.Events, badEvents = readEvents(f.eventsFile)
 	if f.Binding, err = loadBinding(f.binding); err != nil || badEvents != nil {
 		return nil, cmp.Or(err, badEvents)
+	}
+	if f.SPAPI = isSPAPI(f.binding); f.SPAPI && !flags.Changed("ttl") {
+		f.TTL = mockserver.Values[time.Duration]{} // it has a default of its own
 	}
 	if f.eventsFile != "" && !flags.Changed("backlog") {
 		f.Backlog = 0

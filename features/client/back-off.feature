@@ -1,4 +1,4 @@
-@throttling
+@throttling @ens-only
 Feature: Back-off and throttling
   A client waits out each page's BackOffTime and each RetryAfter.
 

@@ -1,4 +1,4 @@
-@cookies
+@cookies @ens-only
 Feature: Cookies
   A cookie is opaque. It goes back unchanged, even after a trip through the client's store.
 

@@ -2,7 +2,7 @@
 Feature: Events
   Only EventId tells events apart, and an event may hold any text and any further fields.
 
-  @assumed @A2
+  @ens-only @assumed @A2
   Scenario: Orders of several items
     Given a backlog of 24 events with multi-item orders
     And pages of 7 events

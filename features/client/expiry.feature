@@ -35,7 +35,7 @@ Feature: Expiry and recovery
     And 7 events arrive late at the same time
     Then the client stores every event exactly once
 
-  @documented @D8 @D10
+  @ens-only @documented @D8 @D10
   Scenario: An idle feed outlives the cookie of the last events
     Given a backlog of 4 events
     And pages of 3 events
@@ -50,7 +50,7 @@ Feature: Expiry and recovery
     When the cookies are declared invalid at call 3
     Then the client stores every event exactly once
 
-  @assumed @A7
+  @ens-only @assumed @A7
   Scenario: Expiry while the client is down
     Given a backlog of 28 events
     And pages of 10 events

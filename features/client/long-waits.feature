@@ -5,7 +5,7 @@ Feature: Waits of minutes and hours
   Background:
     Given time runs faster than real time
 
-  @throttling @documented @D9
+  @throttling @ens-only @documented @D9
   Scenario: A back-off of minutes
     Given a backlog of 3 events
     And pages of 1 event
@@ -13,7 +13,7 @@ Feature: Waits of minutes and hours
     Then the client respects every wait
     And the client stores every event exactly once
 
-  @expiry @documented @D10 @A7
+  @expiry @ens-only @documented @D10 @A7
   Scenario: A TimeToLive passes while the client is throttled
     Given a backlog of 4 events that share one timestamp
     And a backlog of 2 events

@@ -35,7 +35,7 @@ Feature: Several streams
     When the call is never answered at call 2 on the last stream
     Then the client stores every event exactly once
 
-  @assumed @A11
+  @ens-only @assumed @A11
   Scenario: The last stream is throttled while the others go on
     Given a backlog of 10 events
     And pages of 2 events

@@ -18,7 +18,7 @@ type Account struct {
 	// Name tells the account's cookies from those of others. Origin stands for all that its feed follows from, so that a
 	// later run on the same feed can honour them (A6).
 	Name, Origin string
-	// Wire limits waits to those that the client can be told.
+	// Wire limits waits to those that the client can be told. Speak sets it.
 	Wire protocol.Wire
 	// Relay, if set, fetches a type's events before a position from a real endpoint before they are served.
 	// BackOffTime is raised to the wait that it returns.
@@ -28,7 +28,9 @@ type Account struct {
 	// VirtualTime leaves out the timer on MatchString, whose goroutine would outlive a synctest bubble.
 	VirtualTime bool
 
-	run uint32 // random
+	run     uint32 // random
+	seed    uint64
+	variant Variant
 
 	mu      sync.Mutex
 	tuning  *Tuning
@@ -46,7 +48,7 @@ type stream struct {
 
 // New returns an account with the default tuning. Values drawn from ranges follow from the seed.
 func New(events *feed.Feed, clock *clock.Clock, seed uint64) *Account {
-	a := &Account{Feed: events, Clock: clock, run: rand.Uint32(), tuning: new(Defaults())}
+	a := &Account{Feed: events, Clock: clock, run: rand.Uint32(), seed: seed, tuning: new(Defaults())}
 	for kind := range a.streams {
 		a.streams[kind].random = rand.New(rand.NewPCG(seed, uint64(kind)))
 	}
@@ -55,6 +57,14 @@ func New(events *feed.Feed, clock *clock.Clock, seed uint64) *Account {
 
 // Answer answers a call of any operation.
 func (a *Account) Answer(call *protocol.Call, trim Trim) (protocol.Reply, error) {
+	if a.variant != nil {
+		return a.variant.Answer(call, trim)
+	}
+	return a.AnswerPlainly(call, trim)
+}
+
+// AnswerPlainly answers by the rules of ENS alone.
+func (a *Account) AnswerPlainly(call *protocol.Call, trim Trim) (protocol.Reply, error) {
 	switch call.Operation {
 	case protocol.IsEventTypeSupported:
 		return isEventTypeSupported(call.EventType)

@@ -42,7 +42,7 @@ func (a *Account) getEvents(request *protocol.Call, trim Trim) (none protocol.Re
 	} else if !request.StartDate.IsZero() {
 		next.earliest = request.StartDate.Add(time.Second - 1).Unix() // what is yet to be generated has whole seconds
 	}
-	return a.page(next, request.EventsPerPage, end, trim)
+	return a.page(next, request, end, trim)
 }
 
 // getMore continues a read (D7, D9, D10, A5, A6).
@@ -79,7 +79,7 @@ func (a *Account) getMore(request *protocol.Call, trim Trim) (none protocol.Repl
 	case now < held.usable:
 		return none, &protocol.Error{Code: protocol.BackOffNotElapsed, Message: "the cookie's BackOffTime has not passed", RetryAfter: time.Duration(held.usable - now)}
 	}
-	return a.page(held, request.EventsPerPage, end, trim)
+	return a.page(held, request, end, trim)
 }
 
 func (a *Account) checkPerPage(perPage *int) error {
@@ -90,8 +90,11 @@ func (a *Account) checkPerPage(perPage *int) error {
 }
 
 // page serves from the ticket's position and issues the next cookie (D8, A4, A8).
-func (a *Account) page(t ticket, perPage *int, end int64, trim Trim) (none protocol.Reply, err error) {
-	if perPage != nil {
+func (a *Account) page(t ticket, request *protocol.Call, end int64, trim Trim) (none protocol.Reply, err error) {
+	if !request.Until.IsZero() {
+		end = max(a.Feed.Seek(int(t.kind), request.Until.Add(1), end), t.position)
+	}
+	if perPage := request.EventsPerPage; perPage != nil {
 		t.perPage = uint8(min(*perPage, protocol.MaxEventsPerPage))
 	}
 	kind, page := int(t.kind), protocol.Reply{From: t.position}

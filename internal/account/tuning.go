@@ -30,6 +30,12 @@ type Tuning struct {
 	Rate *float64 `json:"rate,omitempty"`
 	// Keep is how many events of each type stay readable. The default, 0, keeps all.
 	Keep *int64 `json:"keep,omitempty"`
+
+	// These are for SP-API. CallRate and Burst are its token bucket: 0.0056 calls a second and 20 by default.
+	CallRate float64 `json:"call-rate,omitempty"`
+	Burst    int     `json:"burst,omitempty"`
+	// AccessTTL is how long an access token lasts: an hour by default.
+	AccessTTL Values[time.Duration] `json:"access-ttl,omitzero"`
 }
 
 const (
@@ -54,6 +60,7 @@ func Apply(base, change Tuning) (Tuning, error) {
 		PageSize: either(change.PageSize, base.PageSize), MaxPageSize: either(change.MaxPageSize, base.MaxPageSize),
 		Cookies: strings.ToLower(cmp.Or(change.Cookies, base.Cookies)), Spelling: strings.ToLower(cmp.Or(change.Spelling, base.Spelling)),
 		Rate: cmp.Or(change.Rate, base.Rate), Keep: cmp.Or(change.Keep, base.Keep),
+		CallRate: cmp.Or(change.CallRate, base.CallRate), Burst: cmp.Or(change.Burst, base.Burst), AccessTTL: either(change.AccessTTL, base.AccessTTL),
 	}
 	return t, t.check()
 }
@@ -68,7 +75,12 @@ func either[T Unit](first, second Values[T]) Values[T] {
 func (t Tuning) check() error {
 	leastTTL, mostTTL := t.TTL.Bounds()
 	leastBackOff, mostBackOff := t.BackOff.Bounds()
+	leastAccess, _ := t.AccessTTL.Bounds()
 	switch {
+	case !(t.CallRate >= 0 && t.CallRate <= maxRate) || t.Burst < 0:
+		return fmt.Errorf("call-rate must be from 0 to %.0f calls a second, and burst cannot be negative", maxRate)
+	case !t.AccessTTL.IsZero() && leastAccess < time.Second:
+		return errors.New("access-ttl must be at least 1s")
 	case mostBackOff >= leastTTL:
 		return fmt.Errorf("back-off (%v) must be below ttl (%v): a cookie would expire before it may be used", t.BackOff, t.TTL)
 	case leastBackOff < 0 || mostTTL > maxTTL:

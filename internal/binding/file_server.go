@@ -34,8 +34,8 @@ type reading struct {
 
 // Read implements [Format].
 func (f *File) Read(r *http.Request) Request {
-	request := Request{Call: protocol.Call{Operation: protocol.NoOperation}, Foreign: true, format: f}
-	body, err := readBody(r, new(bytes.Buffer))
+	request := Request{Call: protocol.Call{Operation: protocol.NoOperation}, Foreign: true, Format: f}
+	body, err := ReadBody(r, new(bytes.Buffer))
 	var readings []reading
 	for _, operation := range operations { // GetMore is first, so a cookie decides between two that look alike
 		if f.messages[operation] != nil {
@@ -110,7 +110,8 @@ func (f *File) readAs(operation string, r *http.Request, body []byte) reading {
 	return reading{found, operation, decoded.Raw, distance}
 }
 
-func (f *File) answer(request *Request, reply *protocol.Reply, extra bool) *Response {
+// Answer implements [Format].
+func (f *File) Answer(request *Request, reply *protocol.Reply, extra bool) *Response {
 	m, cookie := f.replyTo(request.Operation), reply.PagingCookie
 	given := values{
 		"PagingCookie": cookie.Value, "TimeToLive": inUnits(cookie.TimeToLive, 0), "BackOffTime": inUnits(cookie.BackOffTime, 0),
@@ -121,9 +122,9 @@ func (f *File) answer(request *Request, reply *protocol.Reply, extra bool) *Resp
 	}
 	response := m.respond(m.status, given)
 	if !m.isXML() {
-		response.body, _ = m.body.fill(response.body, given, func(dst []byte) []byte { return appendEvents(dst, reply.Events, extra) })
+		response.body, _ = m.body.fill(response.body, given, func(dst []byte) []byte { return AppendEvents(dst, reply.Events, extra) })
 		if extra && m.body.object {
-			response.body = withUnknownFields(response.body)
+			response.body = WithUnknownFields(response.body)
 		}
 		return response
 	}
@@ -149,7 +150,8 @@ func (f *File) writeTypes(types []protocol.EventTypeDetail) string {
 	return "[" + strings.Join(items, ",") + "]"
 }
 
-func (f *File) fault(_ *Request, fault protocol.Error) *Response {
+// Fault implements [Format].
+func (f *File) Fault(_ *Request, fault protocol.Error) *Response {
 	m, own := f.messages["fault"], f.codes[fault.Code]
 	if !strings.HasPrefix(fault.Message, "no operation") { // which has both names
 		fault.Message = f.wire.Rename(fault.Message)

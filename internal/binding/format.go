@@ -23,8 +23,9 @@ type Format interface {
 	Wire() protocol.Wire
 	Shape() protocol.Shape
 
-	answer(request *Request, reply *protocol.Reply, extra bool) *Response
-	fault(request *Request, fault protocol.Error) *Response
+	// Answer and Fault encode what a Request's methods of those names are given.
+	Answer(request *Request, reply *protocol.Reply, extra bool) *Response
+	Fault(request *Request, fault protocol.Error) *Response
 }
 
 // FormatOf returns the file's format or, with no file, the built-in one, whose SOAP has this namespace.
@@ -44,15 +45,15 @@ type Request struct {
 	// Foreign is set when the operation, the body or one of its fields is none that the format has.
 	Foreign bool
 
-	format    Format
+	Format    Format
 	namespace string // for the built-in SOAP
 	fields    string // the body, as JSON
 }
 
 // Answer encodes a reply. With extra, a page and its events gain unknown fields.
 func (r *Request) Answer(reply *protocol.Reply, extra bool) *Response {
-	return r.format.answer(r, reply, extra)
+	return r.Format.Answer(r, reply, extra)
 }
 
 // Fault answers with a fault.
-func (r *Request) Fault(fault protocol.Error) *Response { return r.format.fault(r, fault) }
+func (r *Request) Fault(fault protocol.Error) *Response { return r.Format.Fault(r, fault) }

@@ -22,7 +22,8 @@ func (r *Request) newResponse() *Response {
 	return newResponse(http.StatusOK, jsonType)
 }
 
-func (builtin) answer(r *Request, answer *protocol.Reply, extra bool) *Response {
+// Answer implements [Format].
+func (builtin) Answer(r *Request, answer *protocol.Reply, extra bool) *Response {
 	switch r.Operation {
 	case protocol.IsEventTypeSupported:
 		return r.value(map[string]any{"Supported": answer.Supported})
@@ -44,7 +45,8 @@ func (r *Request) value(value any) *Response {
 	return reply
 }
 
-func (builtin) fault(r *Request, fault protocol.Error) *Response {
+// Fault implements [Format].
+func (builtin) Fault(r *Request, fault protocol.Error) *Response {
 	reply := r.newResponse()
 	reply.status, reply.fault = fault.Code.HTTPStatus(), fault
 	detail := gjson.AppendJSONString([]byte(`{"Code":"`+fault.Code+`","Message":`), fault.Message)
@@ -86,7 +88,7 @@ func (r *Request) page(page protocol.Page, extra bool) *Response {
 		unknown = unknownFields
 	}
 	if r.namespace == "" {
-		body := append(appendEvents(append(reply.body, `{"Events":`...), page.Events, extra), ',')
+		body := append(AppendEvents(append(reply.body, `{"Events":`...), page.Events, extra), ',')
 		reply.body = append(appendPageEnd(body, page, unknown), '\n')
 		return reply
 	}
@@ -96,14 +98,18 @@ func (r *Request) page(page protocol.Page, extra bool) *Response {
 	return reply
 }
 
-func appendEvents(dst []byte, events []protocol.Event, extra bool) []byte {
+// AppendEvents writes a JSON array of those that have any JSON.
+func AppendEvents(dst []byte, events []protocol.Event, extra bool) []byte {
 	dst = append(dst, '[')
-	for i, event := range events {
-		if i > 0 {
+	start := len(dst)
+	for _, event := range events {
+		if len(event.JSON) == 0 {
+			continue
+		} else if len(dst) > start {
 			dst = append(dst, ',')
 		}
 		if extra {
-			event.JSON = withUnknownFields(event.JSON)
+			event.JSON = WithUnknownFields(event.JSON)
 		}
 		dst = append(dst, event.JSON...)
 	}
@@ -113,7 +119,7 @@ func appendEvents(dst []byte, events []protocol.Event, extra bool) []byte {
 func appendEventsXML(dst []byte, name string, events []protocol.Event, extra bool) []byte {
 	for _, event := range events {
 		if extra {
-			event.JSON = withUnknownFields(event.JSON)
+			event.JSON = WithUnknownFields(event.JSON)
 		}
 		dst = append(dst, eventXML(name, event)...)
 	}
@@ -128,7 +134,8 @@ func appendPageEnd(body []byte, page protocol.Page, unknown string) []byte {
 	return append(append(append(append(body, unknown...), '}'), unknown...), '}')
 }
 
-func withUnknownFields(event []byte) []byte {
+// WithUnknownFields adds some to a JSON object, and to an object at its end.
+func WithUnknownFields(event []byte) []byte {
 	open := event[:len(event)-1]
 	if inPayload, ok := bytes.CutSuffix(open, []byte("}")); ok && !bytes.HasSuffix(bytes.TrimSpace(inPayload), []byte("{")) {
 		open = slices.Concat(inPayload, []byte(unknownFields+"}"))

@@ -52,7 +52,7 @@ func invalid(format string, args ...any) error {
 }
 
 func (b builtin) Read(r *http.Request) Request {
-	request := Request{Call: protocol.Call{Operation: protocol.NoOperation}, Token: Token(r), Foreign: true, format: b}
+	request := Request{Call: protocol.Call{Operation: protocol.NoOperation}, Token: Token(r), Foreign: true, Format: b}
 	request.Err = b.read(r, &request)
 	return request
 }
@@ -60,7 +60,7 @@ func (b builtin) Read(r *http.Request) Request {
 func (b builtin) read(r *http.Request, request *Request) error {
 	buffer := requestBuffers.Get().(*bytes.Buffer)
 	defer requestBuffers.Put(buffer)
-	body, err := readBody(r, buffer)
+	body, err := ReadBody(r, buffer)
 	name := strings.Trim(strings.TrimPrefix(r.URL.Path, Path), "/")
 	switch request.fields = string(body); {
 	case err != nil:
@@ -110,7 +110,8 @@ func (r *Request) Outline(sent *http.Request) string {
 	return words.Printable(words.Clip(longWord.ReplaceAllString(outline, "…"), 300))
 }
 
-func readBody(r *http.Request, buffer *bytes.Buffer) ([]byte, error) {
+// ReadBody refuses a request that is too large.
+func ReadBody(r *http.Request, buffer *bytes.Buffer) ([]byte, error) {
 	buffer.Reset()
 	if r.ContentLength <= maxRequestBytes {
 		if _, err := buffer.ReadFrom(io.LimitReader(r.Body, maxRequestBytes+1)); err != nil {

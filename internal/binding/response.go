@@ -31,6 +31,13 @@ func newResponse(status int, contentType []string) *Response {
 	return reply
 }
 
+// JSON returns a response whose body write appends to a buffer.
+func JSON(status int, header http.Header, write func([]byte) []byte) *Response {
+	response := newResponse(status, jsonType)
+	response.header, response.body = header, write(response.body)
+	return response
+}
+
 // Shared header values spare an allocation on every reply.
 var jsonType, soapType = []string{"application/json"}, []string{soap.ContentType}
 

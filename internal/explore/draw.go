@@ -101,7 +101,7 @@ func (d dice) addRarity(plan *harness.Plan) {
 func (d dice) fault(call int) (f harness.Fault) {
 	var lots []tap.Kind
 	for _, kind := range tap.Kinds {
-		if kind.Name != tap.SecondCopy || d.overlap {
+		if (kind.Name != tap.SecondCopy || d.overlap) && kind.Name != tap.ExpireAccess { // which is fair only beside a short life
 			lots = append(lots, slices.Repeat([]tap.Kind{kind}, cmp.Or(weights[kind.Name], usualWeight))...)
 		}
 	}

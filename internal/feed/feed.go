@@ -34,6 +34,17 @@ type Feed struct {
 	ids      map[string]bool // of stored events
 }
 
+// Events are a feed's events as a client sees them.
+type Events interface {
+	Header(kind int, position int64) protocol.Event
+	Read(kind int, from, to int64) []protocol.Event
+	// Versions returns the positions of the event's first and latest versions. The ID of a first version names both.
+	Versions(kind int, position int64) (first, latest int64)
+}
+
+// Versions implements [Events]. ENS's own never change.
+func (f *Feed) Versions(_ int, position int64) (first, latest int64) { return position, position }
+
 // A segment is generated or stored.
 type segment struct {
 	first  int64

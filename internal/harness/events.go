@@ -7,6 +7,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/enstest/enstest/internal/account"
 	"github.com/enstest/enstest/internal/feed"
 	"github.com/enstest/enstest/internal/protocol"
 	"github.com/enstest/enstest/internal/tap"
@@ -23,14 +24,12 @@ const (
 	backlogSpan = 3 * 24 * time.Hour
 	// A backlog ends this long ago, so that a store's own time stamp cannot be taken for an EventDate.
 	backlogAge = 10 * time.Second
-	// An event that arrives late is dated this long ago. A12 allows two minutes, and the rest is for rounding.
-	lateness = 115 * time.Second
 )
 
 // An offer is one stream's events, as they are let out.
 type offer struct {
-	events *feed.Feed
-	kind   int
+	rules *account.Account
+	kind  int
 	// held is a real endpoint's events, of which the tail stands in for arrivals. It is nil for generated ones.
 	held    []protocol.Event
 	size    size
@@ -44,12 +43,14 @@ type offer struct {
 	// position is the end of the last page delivered, and caughtUp whether that was the feed's.
 	position int64
 	caughtUp bool
+	// until is where the client last asked its read to end, if it did.
+	until time.Time
 }
 
 func (o *offer) add(batch protocol.Batch, date time.Time, spacing time.Duration) {
 	if o.held != nil {
 		o.end = min(o.end+batch.Count, int64(len(o.held)))
-		o.events.Release(o.kind, o.end)
+		o.rules.Feed.Release(o.kind, o.end)
 	} else if batch.Count > 0 {
 		if date.Before(o.newest) { // dates never decrease (A1)
 			date = o.newest
@@ -61,7 +62,7 @@ func (o *offer) add(batch protocol.Batch, date time.Time, spacing time.Duration)
 			o.tied += batch.Count
 			o.mostTied = max(o.mostTied, o.tied)
 		}
-		o.events.GenerateOne(o.kind, batch, date, spacing)
+		o.rules.Feed.GenerateOne(o.kind, batch, date, spacing)
 		o.end, o.newest = o.end+batch.Count, date.Add(time.Duration(batch.Count)*spacing)
 	}
 }
@@ -74,16 +75,22 @@ func (o *offer) open(plan Plan, start, began time.Time, pageSize int) {
 	o.opened = true
 	o.add(protocol.Batch{Count: plan.Older}, start.Add(-backlogSpan), 0)
 	groups := inGroups(plan, o.size.events(pageSize)+plan.FullPages*int64(pageSize))
+	if o.rules.Wire.Late { // so that the first order was created, and not only updated, since the start date
+		start = start.Add(time.Second)
+	}
+	if !o.until.IsZero() && o.until.Before(began) { // or it would be minutes before the client saw the backlog's end
+		began = o.until
+	}
 	span, age := max(began.Sub(start), time.Second), backlogAge
-	if late, _ := plan.faults(tap.ArriveLate); late > 0 {
-		age += lateness
+	if late, _ := plan.faults(tap.ArriveLate); late > 0 || o.rules.Wire.Late && !plan.OneTimestamp {
+		age += protocol.Lateness
 	}
 	age = min(age, span) // a real endpoint's window decides the start
 	// The gaps shrink by a constant factor, so wherever a client looks back to, from seconds to days, there are events.
 	dateOf := func(i int) time.Time {
 		older := float64(len(groups)-1-i) / float64(max(len(groups)-1, 1))
 		if !plan.From.IsZero() {
-			return plan.From.Add(time.Duration((1 - older) * float64(plan.To.Sub(plan.From)))).Round(time.Second)
+			return start.Add(time.Duration((1 - older) * float64(plan.To.Sub(start)))).Round(time.Second)
 		}
 		return began.Add(-time.Duration(float64(age) * math.Pow(float64(span)/float64(age), older))).Round(time.Second)
 	}
@@ -101,6 +108,9 @@ func (o *offer) open(plan Plan, start, began time.Time, pageSize int) {
 			spacing = time.Second
 		}
 		o.add(group, date, min(spacing, room/time.Duration(group.Count+1)))
+	}
+	if o.kind == feed.Orders {
+		o.rules.EndBacklog(o.end)
 	}
 }
 
@@ -125,8 +135,12 @@ func inGroups(plan Plan, more int64) (groups []protocol.Batch) {
 
 // arrive adds events that happen now. They are dated earlier only as far as A12 allows.
 func (o *offer) arrive(batch protocol.Batch, now time.Time, late bool) {
-	if late {
-		now = now.Add(-lateness)
+	if late || o.rules.Wire.Late {
+		now = now.Add(-protocol.Lateness)
+	}
+	// What lies beyond the end of the client's reads may as well have been there all along.
+	if next := o.until.Add(time.Second - 1).Truncate(time.Second); !o.until.IsZero() && next.Before(now) {
+		now = next
 	}
 	o.add(batch, now, 0)
 }

@@ -1,6 +1,7 @@
 package harness
 
 import (
+	"cmp"
 	"slices"
 	"time"
 
@@ -27,6 +28,10 @@ func (c Config) Fit(p Plan) (Plan, error) {
 		lacks = protocol.NotInFormat + protocol.Expiry
 	case !p.Tuning.TTL.IsZero() && p.LongWaits && !wire.Has(protocol.Expiry):
 		lacks = protocol.NotInFormat + protocol.Expiry
+	case p.Tuning.Cookies != "" && !wire.Has(protocol.CookieSpellings) && !is(protocol.Spelling):
+		lacks = protocol.NotInFormat + protocol.CookieSpellings
+	case p.extra() != "" && !slices.Contains(wire.Extras, p.extra()):
+		lacks = protocol.NotInFormat + p.extra()
 	case p.SeveralStreams && len(c.named()) == 1:
 		lacks = "it is for a client with several streams: name them with --event-types or --account-count"
 	case is(protocol.TwoCopies) && !c.Overlap:
@@ -46,9 +51,33 @@ func (c Config) Fit(p Plan) (Plan, error) {
 	if !wire.Has(protocol.Expiry) {
 		p.Faults = slices.DeleteFunc(slices.Clone(p.Faults), endsCookies)
 	}
+	if !wire.Has(protocol.LastCookie) { // an idle client then has none, and opens a new read at each poll
+		p.Faults = slices.DeleteFunc(slices.Clone(p.Faults), func(f Fault) bool { return endsCookies(f) && f.CatchUp > 0 })
+	}
+	if !wire.Has(protocol.CookieSpellings) {
+		p.Tuning.Cookies = ""
+	}
+	p.Tuning.CallRate, p.Tuning.Burst = cmp.Or(p.Tuning.CallRate, generousRate), cmp.Or(p.Tuning.Burst, generousRate)
 	// A format with whole seconds would make a second of each default back-off.
 	if p.Tuning.BackOff.IsZero() {
 		p.Tuning.BackOff = account.InTurn(DefaultBackOff.Truncate(wire.BackOffUnit))
 	}
 	return p, nil
+}
+
+// generousRate is for scenarios that are not about the rate.
+const generousRate = 1000
+
+// extra names what the plan needs and ENS lacks, if anything.
+func (p Plan) extra() string {
+	expiries, _ := p.faults(tap.ExpireAccess)
+	switch {
+	case p.Tuning.CallRate > 0:
+		return protocol.CallRate
+	case expiries > 0 || !p.Tuning.AccessTTL.IsZero():
+		return protocol.AccessTokens
+	case p.Aim == protocol.NewVersions:
+		return protocol.Versions
+	}
+	return ""
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/enstest/enstest/internal/feed"
 	"github.com/enstest/enstest/internal/launcher"
 	"github.com/enstest/enstest/internal/protocol"
+	"github.com/enstest/enstest/internal/spapi"
 	"github.com/enstest/enstest/internal/tap"
 )
 
@@ -34,6 +35,8 @@ type Config struct {
 	// Binding, if set, is the wire format. Otherwise it is JSON, or SOAP in the Namespace.
 	Binding   *binding.File
 	Namespace string
+	// SPAPI takes the place of both.
+	SPAPI bool
 	// Samples, if any, take the place of generated payloads.
 	Samples []protocol.Event
 	// Token, if set, is the first account's.
@@ -89,11 +92,15 @@ func (c Config) Complete() (Config, error) {
 		}
 	}
 	c.EventTypes, c.Accounts, c.Workers = types, cmp.Or(c.Accounts, 1), cmp.Or(c.Workers, new(Workers))
-	c.format = binding.FormatOf(c.Binding, c.Namespace)
+	if c.format = binding.FormatOf(c.Binding, c.Namespace); c.SPAPI {
+		c.format = spapi.Format{}
+	}
 	style, err := feed.NewStyle(c.format.Shape(), c.Samples)
 	c.PollInterval, c.Timeout = cmp.Or(c.PollInterval, DefaultPollInterval), cmp.Or(c.Timeout, DefaultTimeout)
 	c.StartTimeout, c.HangLimit = cmp.Or(c.StartTimeout, DefaultLimit), cmp.Or(c.HangLimit, DefaultLimit)
 	switch c.style = style; {
+	case (len(c.Samples) > 0 || c.Source != nil) && !c.format.Wire().Has(protocol.OwnEvents):
+		return c, errors.New(protocol.NotInFormat + protocol.OwnEvents + " or a real endpoint's")
 	case len(c.Samples) > 0 && c.Source != nil:
 		return c, errors.New("a real endpoint supplies the events, so samples cannot be given with it")
 	case !c.format.Wire().Has("EventType") && slices.ContainsFunc(types, func(name string) bool { return name != protocol.OrderEvents }):

@@ -56,7 +56,7 @@ func newService(ctx context.Context, c Config, plan Plan, abort func(error)) (*s
 	s.terms = protocol.Terms{
 		AtLeastOnce: c.AtLeastOnce, LookBack: c.LookBack, WaitsOutliveRestarts: c.RestartEvery > 0,
 		Streams: c.named(), StartDate: cmp.Or(plan.From, s.began.Add(-cmp.Or(plan.Span, backlogSpan))).UTC(), Contract: plan.Contract, About: plan.subjects(),
-		Names: c.format.Wire().Names, Rerun: c.rerun,
+		Names: c.format.Wire().Names, Advice: c.format.Wire().Advice, Rerun: c.rerun,
 	}
 	if c.speed > 1 {
 		s.terms.Speed = c.speed
@@ -69,14 +69,15 @@ func newService(ctx context.Context, c Config, plan Plan, abort func(error)) (*s
 		name := strconv.Itoa(i + 1)
 		seed := feed.SeedFor(plan.Seed, name)
 		rules := account.New(feed.New(seed, s.clock.Now), s.clock, seed)
-		rules.Wire, rules.Feed.Style = c.format.Wire(), c.style
+		rules.Speak(c.format)
+		rules.Feed.Style = c.style
 		rules.Name, rules.Origin, rules.VirtualTime = name, rand.Text(), c.Bubble != nil
 		if _, err := rules.Tune(plan.Tuning, time.Time{}); err != nil {
 			return nil, mistake{err}
 		}
 		s.accounts, s.tokens = append(s.accounts, rules), append(s.tokens, rand.Text())
 		for kind, eventType := range feed.TypeNames() {
-			s.offers[protocol.Stream{Account: c.number(i), EventType: eventType}] = &offer{events: rules.Feed, kind: kind, size: size, offsets: plan.Offsets}
+			s.offers[protocol.Stream{Account: c.number(i), EventType: eventType}] = &offer{rules: rules, kind: kind, size: size, offsets: plan.Offsets}
 		}
 	}
 	if s.tokens[0] = cmp.Or(c.Token, s.tokens[0]); c.Source != nil {
@@ -147,7 +148,8 @@ func (s *service) beforeCall(call protocol.Entry, effect tap.Effect) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	o := s.offers[call.Stream]
-	o.open(s.plan, s.terms.StartDate, s.began, max(min(*cmp.Or(call.PerPage, new(protocol.DefaultEventsPerPage)), protocol.MaxEventsPerPage), 1))
+	o.until = call.Until
+	o.open(s.plan, s.terms.StartDate, s.began, max(min(*cmp.Or(call.PerPage, new(protocol.DefaultEventsPerPage)), protocol.MaxEventsPerPage, o.rules.Wire.LargestPage()), 1))
 	if o.outdated(call.StartDate, s.clock.Now()) {
 		s.abort(protocol.Lacking("the client reopens by its clock, as A12 allows, and the endpoint's events are too old to stand in for new ones"))
 	}

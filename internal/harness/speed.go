@@ -70,6 +70,9 @@ func (p Plan) longestWait() time.Duration {
 
 // stretched lengthens all the plan's waits alike, if they would be too short to measure at that speed.
 func (p Plan) stretched(speed int) Plan {
+	if p.Tuning.CallRate > 0 && p.Tuning.CallRate < generousRate && !p.LongWaits {
+		p.Tuning.CallRate /= float64(max(speed, 1))
+	}
 	longest := p.longestWait()
 	if speed <= 1 || longest <= DefaultBackOff {
 		return p

@@ -83,7 +83,7 @@ func (s *supervisor) offered(seen *judge.Judge, last bool) (streams []ledger.Str
 		if !o.opened {
 			continue
 		}
-		stream := ledger.Stream{Stream: id, Feed: o.events, Sent: progress.Sent, Due: protocol.Range{From: s.plan.Older, To: o.end}}
+		stream := ledger.Stream{Stream: id, Feed: o.rules.Events(), Sent: progress.Sent, Due: protocol.Range{From: s.plan.Older, To: o.end}}
 		if progress.Opened && (progress.ByCount || !named) {
 			stream.Due.From = progress.Start
 		}

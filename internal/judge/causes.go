@@ -26,10 +26,11 @@ func (c streamCalls) trace(event listed, sent protocol.Ranges) Trace {
 	return trace
 }
 
-// explainMissed returns the entry at which the first missed event was lost, and the likely cause.
-func (c streamCalls) explainMissed(missed []Trace) (seq int, cause string) {
+// explainMissed returns the entry at which the first missed event was lost, and the likely cause, both as a reason
+// to look up a service's own advice by and in words.
+func (c streamCalls) explainMissed(missed []Trace) (seq int, reason, cause string) {
 	if len(missed) == 0 || !slices.ContainsFunc(c, func(e protocol.Entry) bool { return e.Paging() }) {
-		return 0, "The client does not read this stream. It must read each type in ENS_EVENT_TYPES with each token in ENS_TOKENS."
+		return 0, "unread", "The client does not read this stream. It must read each type in ENS_EVENT_TYPES with each token in ENS_TOKENS."
 	}
 	position := missed[0].Number - 1
 	// The loss is at the first page that starts beyond the event, or failing that at the end.
@@ -42,26 +43,53 @@ func (c streamCalls) explainMissed(missed []Trace) (seq int, cause string) {
 		carrier--
 	}
 	switch {
+	case carrier >= 0 && c.killedAfter(carrier):
+		return c[carrier].Seq, "killed", "The client was killed while handling this page, and its cookie was saved before its events. " +
+			"Save both in one transaction, or the events first and drop repeats by EventId."
 	case carrier >= 0:
-		return c[carrier].Seq, c.whyNotStored(carrier, position, missed)
+		return c[carrier].Seq, "not-stored", c.whyNotStored(carrier, position, missed)
 	case passed == len(c):
-		return c.lastCall(), "The client never fetched these events. Follow the cookie until MorePagesAvailable is false, " +
+		return c.lastCall(), "never-fetched", "The client never fetched these events. Follow the cookie until MorePagesAvailable is false, " +
 			"even past short and empty pages, and keep it afterwards: it leads to later events."
 	case c[passed].Operation == protocol.GetMore:
-		return c[passed].Seq, "The client took the cookie from a reply that did not arrive whole. Treat such a reply as an error, and send the same request again."
+		return c[passed].Seq, "broken-reply", "The client took the cookie from a reply that did not arrive whole. Treat such a reply as an error, and send the same request again."
 	case c.disruptionBefore(passed).Code.DeadCookie():
-		return c[passed].Seq, "The client reopened the read too late. " + recovery +
+		return c[passed].Seq, "ended-early", "The client reopened the read too late. " + recovery +
 			" Do not add a second: many events share a date. The clock is safe only at the feed's end, less two minutes (A12)."
 	default:
-		return c[passed].Seq, "The client gave up its cookie and opened a read beyond these events. " +
+		return c[passed].Seq, c.howReadEnded(passed), "The client gave up its cookie and opened a read beyond these events. " +
 			"Keep following the cookie through short and empty pages, errors and restarts. An event can show two minutes after its date (A12)."
 	}
 }
 
+func (c streamCalls) killedAfter(index int) bool {
+	next := slices.IndexFunc(c[index+1:], func(e protocol.Entry) bool { return !e.Lost })
+	return next >= 0 && c[index+1+next].Kind == protocol.Killed
+}
+
+// howReadEnded looks at the last call of a read before an entry.
+func (c streamCalls) howReadEnded(before int) string {
+	for _, e := range slices.Backward(c[:before]) {
+		if e.Paging() && (e.More || !e.Succeeded()) {
+			return "ended-early"
+		} else if e.Paging() {
+			break
+		}
+	}
+	return "passed-over"
+}
+
+func (c streamCalls) lastManner() string {
+	for _, e := range slices.Backward(c) {
+		if e.Paging() {
+			return e.Manner
+		}
+	}
+	return ""
+}
+
 func (c streamCalls) whyNotStored(carrier int, position int64, missed []Trace) string {
 	page := c[carrier]
-	later := c[carrier+1:]
-	next := slices.IndexFunc(later, func(e protocol.Entry) bool { return !e.Lost })
 	inPage := 0
 	for _, trace := range missed {
 		if page.Page().Has(trace.Number - 1) {
@@ -69,9 +97,6 @@ func (c streamCalls) whyNotStored(carrier int, position int64, missed []Trace) s
 		}
 	}
 	switch {
-	case next >= 0 && later[next].Kind == protocol.Killed:
-		return "The client was killed while handling this page, and its cookie was saved before its events. " +
-			"Save both in one transaction, or the events first and drop repeats by EventId."
 	case page.Operation == protocol.GetEvents && c.disruptionBefore(carrier).Code.DeadCookie():
 		return "The client dropped new events along with the repeats. " + recovery + " Compare EventIds, not dates."
 	case position > page.From || inPage < min(page.Count, maxTraced):

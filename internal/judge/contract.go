@@ -78,6 +78,9 @@ func (j *Judge) brokenContract(h *protocol.History, d *delivery) string {
 				". If it polls that seldom, honour ENS_POLL_INTERVAL_MS or raise --settle above its interval. Otherwise it has stopped polling"
 		}
 	}
+	if len(h.Ledger.Stored) == 0 && slices.ContainsFunc(h.Entries, func(e protocol.Entry) bool { return len(e.Declined) > 0 }) {
+		return "the client's own filters leave out every event"
+	}
 	if len(h.Ledger.Stored) == 0 {
 		return fmt.Sprintf("the store was still empty after %s: %s. Store one line per event there, pass --delivered-cmd with a command that prints them, "+
 			"or raise --settle if the client stores later than that", words.Brief(h.Entries[len(h.Entries)-1].At), h.Facts.Store)

@@ -2,6 +2,7 @@ package judge
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -34,7 +35,12 @@ func (j *Judge) delivery(h *protocol.History) *delivery {
 	d := &delivery{Judge: j, History: h, missing: make([][]listed, len(feeds)), repeats: make([][]repeat, len(feeds))}
 	sent := make([]protocol.Ranges, len(feeds))
 	for i := range feeds {
-		sent[i] = j.stream(feeds[i].Stream).Sent
+		sent[i] = slices.Clone(j.stream(feeds[i].Stream).Sent)
+		for first, latest := range feeds[i].Replaced { // there are other ways than a page to fetch the latest version
+			if sent[i].Has(first) {
+				sent[i].Add(protocol.Range{From: latest, To: latest + 1})
+			}
+		}
 	}
 	d.holdings = j.holdings(feeds, countCopies(h.Ledger.Stored), h.Terms.Streams, func(i int, event listed, copies int32) {
 		if copies > 0 && sent[i].Has(event.position) {
@@ -65,6 +71,9 @@ func (d *delivery) checked() Checked {
 	c.SharedDate, c.Shrunk = d.Facts.SharedDate, d.Facts.Shrunk
 	if c.Fastest = d.Terms.Speed; d.Terms.Rerun {
 		c.Reruns = 1
+	}
+	if d.Ledger.Versioned > 0 {
+		count(&c.Tested, protocol.NewVersions, d.Ledger.Versioned)
 	}
 	c.Add(d.Judge.checked)
 	return c
@@ -139,7 +148,14 @@ func (d *delivery) missed(held Holding, calls streamCalls, missing []listed) Fin
 		f.Events = append(f.Events, calls.trace(event, s.Sent))
 	}
 	f.What = about(held.Stream, fmt.Sprintf("the store lacks %d of the %s due", f.Count, words.Count(held.Stored+held.Lacking, "event")))
-	if f.Seq, f.Cause = calls.explainMissed(f.Events); len(d.checked().Streams) > 1 {
+	f.Seq, f.reason, f.Cause = calls.explainMissed(f.Events)
+	if len(f.Events) > 0 && slices.Contains(slices.Collect(maps.Values(held.Replaced)), f.Events[0].Number-1) && f.reason == "not-stored" {
+		f.reason = "changed"
+	}
+	if manner := calls.lastManner(); manner != "" {
+		f.reason = manner
+	}
+	if len(d.checked().Streams) > 1 {
 		f.Cause += " " + keepStreamsApart
 	}
 	return f

@@ -16,6 +16,7 @@ type Holding struct {
 	// Behind means that the store only trails what was sent, as it does when a client writes late.
 	Behind bool
 
+	waived      int64
 	storesOlder bool
 	// hasGap means that it has an event beyond one that it lacks, which no more time would mend.
 	hasGap bool
@@ -51,6 +52,13 @@ func countCopies(stored []string) map[string]int32 {
 	return copies
 }
 
+// waives reports whether an event is not due after all: it has changed since, or the client's filter has only ever left it out.
+func (j *Judge) waives(listing protocol.Listing, position int64) bool {
+	_, replaced := listing.Replaced[position]
+	s := j.stream(listing.Stream)
+	return replaced || s.declined.Has(position) && !s.shown.Has(position)
+}
+
 // Holdings returns one for each feed of the ledger.
 func (j *Judge) Holdings(ledger protocol.Ledger) []Holding {
 	return j.holdings(ledger.Feeds, countCopies(ledger.Stored), j.terms.Streams, func(int, listed, int32) {})
@@ -64,9 +72,14 @@ func (j *Judge) holdings(feeds []protocol.Listing, copies map[string]int32, name
 		firstLacking, lastStored := listing.Due.To, int64(-1)
 		for event := range events(listing) {
 			stored := copies[event.id]
-			visit(i, event, stored)
+			waived := stored == 0 && j.waives(listing, event.position)
+			if !waived {
+				visit(i, event, stored)
+			}
 			h.Judged = h.Judged || stored > 0
 			switch due := listing.Due.Has(event.position); {
+			case due && waived:
+				h.waived++
 			case due && stored > 0:
 				h.Stored, lastStored = h.Stored+1, event.position
 			case due:
@@ -76,7 +89,7 @@ func (j *Judge) holdings(feeds []protocol.Listing, copies map[string]int32, name
 			}
 		}
 		if h.Judged {
-			h.Lacking = max(listing.Due.To-listing.Due.From-h.Stored, 0)
+			h.Lacking = max(listing.Due.To-listing.Due.From-h.Stored-h.waived, 0)
 			h.hasGap = firstLacking < lastStored
 			h.Behind = !h.hasGap && j.stream(listing.Stream).Sent.Has(firstLacking)
 		}

@@ -55,6 +55,7 @@ func (j *Judge) Copy() *Judge {
 	for id, s := range j.streams {
 		own := *s
 		own.Sent, own.replays = slices.Clone(s.Sent), slices.Clone(s.replays)
+		own.declined, own.shown = slices.Clone(s.declined), slices.Clone(s.shown)
 		copied.streams[id] = &own
 	}
 	return &copied

@@ -14,6 +14,7 @@ type stall struct {
 	deadCookie int // calls in a row
 	diedAt     int // the entry of the first of them
 	samePage   int
+	deadAccess int
 
 	gaveUp  bool
 	silence time.Duration // if that is all that was wrong
@@ -26,6 +27,7 @@ func (s *stall) observe(e, last *protocol.Entry) {
 	if s.deadCookie = streak(s.deadCookie, e.Code.DeadCookie()); s.deadCookie == 1 {
 		s.diedAt = e.Seq
 	}
+	s.deadAccess = streak(s.deadAccess, e.Code == protocol.ExpiredAccessToken)
 	s.samePage = streak(s.samePage, e.Count > 0 && e.Cookie != 0 && e.Cookie == last.Cookie)
 }
 
@@ -44,6 +46,10 @@ func (j *Judge) giveUp(e *protocol.Entry) {
 	case s.stall.deadCookie >= repeatsToConvict:
 		stalled(s.stall.diedAt, fmt.Sprintf("the client sent a dead cookie %d times in a row", s.stall.deadCookie),
 			"An expired or invalid cookie never works again. "+recovery)
+		s.stall.finding.reason = "dead-cookie"
+	case s.stall.deadAccess >= repeatsToConvict:
+		stalled(s.Last.Seq, fmt.Sprintf("the client sent a dead access token %d times in a row", s.stall.deadAccess),
+			"Fetch a new access token before expires_in has passed, and again when a call is refused with 403.")
 	case j.crashes >= repeatsToConvict:
 		stalled(e.Seq, fmt.Sprintf("the client exited with an error %d times in a row and got no further", j.crashes),
 			"The client fails at the same place on every start. Its last output and the last page should show why. "+
@@ -56,6 +62,7 @@ func (j *Judge) giveUp(e *protocol.Entry) {
 		stalled(e.Seq, fmt.Sprintf("the client made no call for %s", words.Brief(e.Silence)),
 			"The client hangs, or has stopped polling. A cookie leads to later events even when MorePagesAvailable is false. "+
 				"If it only pauses this long, honour ENS_POLL_INTERVAL_MS or raise --settle.")
+		s.stall.finding.reason = "silence"
 	}
 }
 

@@ -2,7 +2,6 @@ package judge
 
 import (
 	"cmp"
-	"slices"
 	"time"
 
 	"github.com/enstest/enstest/internal/protocol"
@@ -44,7 +43,7 @@ func (p Progress) Pause() time.Duration {
 	if len(p.idlePauses) == 0 {
 		return 0
 	}
-	return slices.Sorted(slices.Values(p.idlePauses))[len(p.idlePauses)/2]
+	return median(p.idlePauses)
 }
 
 type stream struct {
@@ -60,6 +59,10 @@ type stream struct {
 	otherRun         bool // and one was from before the mock was restarted
 	crashed, expired bool // since the last page delivered
 	replays          []replay
+	// Of the positions sent, the client's filter has left out some and let others through.
+	declined, shown protocol.Ranges
+	// rate is the last that was stated, in calls a second.
+	rate float64
 }
 
 // A replay is a step back to events that had been sent. Under at-least-once, it allows another copy of some.
@@ -115,8 +118,19 @@ func (s *stream) observe(e *protocol.Entry, slowReply bool) {
 	}
 	if e.HasPage() {
 		s.Sent.Add(e.Page())
+		s.noteFilter(e)
 		s.Asked = max(s.Asked, e.From)
 	}
+}
+
+func (s *stream) noteFilter(e *protocol.Entry) {
+	from := e.From
+	for _, position := range e.Declined {
+		s.declined.Add(protocol.Range{From: position, To: position + 1})
+		s.shown.Add(protocol.Range{From: from, To: position})
+		from = position + 1
+	}
+	s.shown.Add(protocol.Range{From: from, To: e.Page().To})
 }
 
 func (s *stream) deliver(e *protocol.Entry) {
@@ -128,6 +142,7 @@ func (s *stream) deliver(e *protocol.Entry) {
 	if !s.Opened || s.crashed && !s.followed && s.ByCount && e.Limit != nil {
 		s.Opened, s.Start = true, e.From
 	}
+	s.rate = cmp.Or(e.Rate, s.rate)
 	s.Position, s.crashed, s.expired = e.Page().To, false, false
 	s.pagesInRead++
 	if s.Position > s.Furthest {

@@ -66,6 +66,9 @@ type Finding struct {
 	Events []Trace `json:"events,omitempty"`
 	// Diff shows how the first changed event differs.
 	Diff string `json:"diff,omitempty"`
+
+	// reason picks among a service's own advice on the rule.
+	reason string
 }
 
 // Trace ties an event to the pages that carried it.
@@ -96,6 +99,10 @@ func (j *Judge) Decide(h *protocol.History) Verdict {
 		v = j.doubt(j.decide(h, d), d)
 	}
 	v.Checked.Refused = h.Facts.Refused
+	v.Reason = h.Terms.Reword(v.Reason)
+	for i, name := range v.Checked.Streams {
+		v.Checked.Streams[i] = h.Terms.Reword(name)
+	}
 	return v.renamed(h.Terms.Names)
 }
 
@@ -125,6 +132,9 @@ func (j *Judge) decide(h *protocol.History, d *delivery) Verdict {
 		v.Status, v.Reason = j.untested(h, d)
 	}
 	slices.SortStableFunc(v.Findings, func(a, b Finding) int { return slices.Index(Rules, a.Rule) - slices.Index(Rules, b.Rule) })
+	for i, f := range v.Findings {
+		v.Findings[i].Cause = cmp.Or(h.Terms.Advice[f.Rule+"/"+f.reason], h.Terms.Advice[f.Rule], f.Cause)
+	}
 	if len(v.Findings) > 0 {
 		v.Findings[0].Cause = likelyCause(h.Terms.About, v.Findings[0])
 	}
@@ -180,6 +190,7 @@ var untestedAims = map[protocol.Aim]string{
 	protocol.BackOffs:    "throttling was not tested: no process called again after being given the wait" + restartEvery,
 	protocol.RetryAfters: "throttling was not tested: no process called again after being given the wait" + restartEvery,
 	protocol.Retries:     "retrying was not tested: no process called again after a failed call",
+	protocol.NewVersions: "changes were not tested: the store does not show which version it has of an event that changed",
 	protocol.Cookies:     "cookies were not tested: the client sent none",
 }
 
@@ -206,7 +217,7 @@ func (j *Judge) untested(h *protocol.History, d *delivery) (Status, string) {
 		}
 	}
 	for _, aim := range h.Terms.Aims {
-		if j.checked.Tested[aim] == 0 {
+		if d.checked().Tested[aim] == 0 {
 			return Skipped, cmp.Or(untestedAims[aim], string(aim)+" was not tested")
 		}
 	}

@@ -71,29 +71,50 @@ func (j *Judge) checkWaits(e *protocol.Entry, s *stream) {
 // storm follows a stream's failing calls in a row from one process.
 type storm struct {
 	failures int
-	gaps     [stormCalls - 1]time.Duration
+	// throttles counts those at the end that were Throttled.
+	throttles int
+	gaps      [stormCalls - 1]time.Duration
 }
 
 func (j *Judge) checkStorm(e *protocol.Entry, s *stream) {
 	storm := &s.storm
 	if e.Process != s.Last.Process || e.At < j.overlapEnd {
-		storm.failures = 0
+		storm.failures, storm.throttles = 0, 0
 	} else if storm.failures > 0 {
 		count(&j.checked.Tested, protocol.Retries, 1)
 	}
 	storm.gaps[storm.failures%len(storm.gaps)] = e.At - s.Last.Done
+	storm.throttles = streak(storm.throttles, e.Code == protocol.Throttled)
 	if storm.failures = streak(storm.failures, !e.Succeeded()); storm.failures < stormCalls {
 		return
 	}
-	gaps := storm.gaps
-	slices.Sort(gaps[:])
+	oldest := storm.failures % len(storm.gaps)
+	gaps := slices.Concat(storm.gaps[oldest:], storm.gaps[:oldest])
+	if s.rate > 0 && storm.throttles >= stormCalls {
+		j.checkRate(e, s.rate, gaps)
+		return
+	}
 	// On a fast clock even no pause looks long. So a storm is suspected by real time, wherever real time can confirm it.
 	least := stormGap
 	if !slices.Contains(j.terms.About, protocol.LongWaits) {
 		least = j.terms.OnClock(stormGap)
 	}
-	if median := gaps[len(gaps)/2]; median < least {
+	if median := median(gaps); median < least {
 		j.found(e, RetryStorm, "Pause after every error, and lengthen the pause while errors go on.",
 			"%d calls in a row failed, with a median of %s between them", stormCalls, words.Brief(max(median, 0)))
+	}
+}
+
+func median(gaps []time.Duration) time.Duration {
+	return slices.Sorted(slices.Values(gaps))[len(gaps)/2]
+}
+
+// checkRate is for a service that states a rate and no wait. Being throttled is then no mistake, unless the client goes on
+// faster than the rate and its pauses do not grow.
+func (j *Judge) checkRate(e *protocol.Entry, rate float64, gaps []time.Duration) {
+	earlier, later := median(gaps[:len(gaps)/2]), median(gaps[len(gaps)/2+1:])
+	if later.Seconds()*rate < 1 && later < earlier*4/3 {
+		j.found(e, RetryStorm, "Slow down to the stated rate.", "%d calls in a row were throttled, %s apart, where the stated rate is %g a second",
+			stormCalls, words.Brief(max(later, 0)), rate)
 	}
 }

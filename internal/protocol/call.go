@@ -3,6 +3,7 @@ package protocol
 import (
 	"context"
 	"strconv"
+	"time"
 )
 
 // The operations. NoOperation stands for a request that is addressed to none of them.
@@ -20,6 +21,11 @@ type Call struct {
 	GetEventsRequest
 	PagingCookie string
 	MatchString  string
+	// Until, if set, ends the read at that date.
+	Until time.Time
+	// Manner names a way of reading that the judge's advice may turn on, and Own is for a service with rules of its own.
+	Manner string
+	Own    any
 }
 
 // Reply is the answer to a Call that was not refused. The operation decides which part is set.
@@ -29,6 +35,11 @@ type Reply struct {
 	From      int64
 	Supported bool
 	Types     []EventTypeDetail
+	// An event with no JSON keeps its position and is not sent. Declined are those that the client's own filter left out.
+	Declined []int64
+	// Rate, if set, is how many calls a second the reply says are allowed.
+	Rate float64
+	Own  any
 }
 
 // Send makes the call on a service.

@@ -60,6 +60,8 @@ type Entry struct {
 	Operation string `json:"operation,omitempty"`
 	Stream
 	StartDate time.Time `json:"startDate,omitzero"`
+	Until     time.Time `json:"until,omitzero"`
+	Manner    string    `json:"manner,omitempty"`
 	Limit     *int      `json:"quantityLimit,omitempty"`
 	PerPage   *int      `json:"eventsPerPage,omitempty"`
 	// Cookie and Issued are fingerprints of the cookie sent and the one returned.
@@ -74,6 +76,9 @@ type Entry struct {
 	From  int64 `json:"from,omitempty"`
 	Count int   `json:"count,omitempty"`
 	More  bool  `json:"more,omitempty"`
+	// Declined and Rate are as in a Reply.
+	Declined []int64 `json:"declined,omitempty"`
+	Rate     float64 `json:"rate,omitempty"`
 	// Code is the fault answered. Wait is its RetryAfter or the page's BackOffTime.
 	Code Code          `json:"code,omitempty"`
 	Wait time.Duration `json:"wait,omitempty"`
@@ -101,7 +106,7 @@ func (e *Entry) Page() Range { return Range{e.From, e.From + int64(e.Count)} }
 
 // Entry returns the start of the call's entry.
 func (c Call) Entry() Entry {
-	entry := Entry{Kind: Called, Operation: c.Operation, StartDate: c.StartDate, Limit: c.QuantityLimit, PerPage: c.EventsPerPage}
+	entry := Entry{Kind: Called, Operation: c.Operation, StartDate: c.StartDate, Until: c.Until, Manner: c.Manner, Limit: c.QuantityLimit, PerPage: c.EventsPerPage}
 	if c.Operation == GetMore {
 		entry.StartDate, entry.Limit, entry.Cookie = time.Time{}, nil, fingerprint(c.PagingCookie)
 	}
@@ -111,6 +116,7 @@ func (c Call) Entry() Entry {
 // SetPage records the page that a call got.
 func (e *Entry) SetPage(reply *Reply) {
 	e.From, e.Count, e.More = reply.From, len(reply.Events), reply.MorePagesAvailable
+	e.Declined, e.Rate = reply.Declined, reply.Rate
 	e.Issued, e.Wait = fingerprint(reply.PagingCookie.Value), reply.PagingCookie.BackOffTime
 }
 
@@ -127,6 +133,9 @@ func (e *Entry) AppendText(line []byte) []byte {
 	line = append(line, e.Operation...)
 	if !e.StartDate.IsZero() {
 		line = e.StartDate.UTC().AppendFormat(append(line, " from "...), time.RFC3339)
+	}
+	if e.Manner != "" {
+		line = append(append(line, ' '), e.Manner...)
 	}
 	if e.Limit != nil {
 		line = strconv.AppendInt(append(line, " last "...), int64(*e.Limit), 10)

@@ -23,7 +23,13 @@ const (
 	ServiceUnavailable   Code = "ServiceUnavailable"
 )
 
-// Codes lists them. Where a format gives several one shape, the earlier is the safer to act on.
+// The faults that only a service with rules of its own answers. Neither is a mistake of the client's.
+const (
+	ExpiredAccessToken Code = "ExpiredAccessToken"
+	NotFound           Code = "NotFound"
+)
+
+// Codes lists those of ENS. Where a format gives several one shape, the earlier is the safer to act on.
 var Codes = []Code{
 	ExpiredPagingCookie, InvalidPagingCookie, Throttled, BackOffNotElapsed, ServiceUnavailable, InternalError, InvalidParameter, UnsupportedEventType, AccessDenied,
 }
@@ -35,6 +41,10 @@ func (c Code) HTTPStatus() int {
 		return http.StatusBadRequest
 	case AccessDenied:
 		return http.StatusUnauthorized
+	case ExpiredAccessToken:
+		return http.StatusForbidden
+	case NotFound:
+		return http.StatusNotFound
 	case ExpiredPagingCookie:
 		return http.StatusGone
 	case BackOffNotElapsed, Throttled:

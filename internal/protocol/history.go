@@ -36,14 +36,24 @@ type Terms struct {
 	// Aims must each have been put to the test for a pass. Kills must have landed so many times at each moment.
 	Aims  []Aim          `json:"aims,omitempty"`
 	Kills map[string]int `json:"kills,omitempty"`
-	// Names are the wire format's own, for advice to use.
-	Names Names `json:"names,omitempty"`
+	// Names are the wire format's own, for advice to use, and Advice takes the place of ours.
+	Names  Names  `json:"names,omitempty"`
+	Advice Advice `json:"advice,omitempty"`
 	// About is what sets the scenario apart from simpler ones.
 	About []Subject `json:"about,omitempty"`
 	// Speed is how many times as fast as real time the clock ran, if it was faster. Rerun marks a run that is slower than
 	// one which left a doubt.
 	Speed int  `json:"speed,omitempty"`
 	Rerun bool `json:"rerun,omitempty"`
+}
+
+// Reword puts any text into the words of a service that has rules of its own. Where only the wire format differs, ours
+// say more briefly what happened.
+func (t Terms) Reword(text string) string {
+	if t.Advice == nil {
+		return text
+	}
+	return t.Names.Rename(text)
 }
 
 // OnClock is how much of the history's time passes in d of real time.
@@ -75,6 +85,8 @@ const (
 	RetryAfters Aim = "RetryAfter"
 	Retries     Aim = "retried call"
 	Cookies     Aim = "cookie"
+	// NewVersions is tested by a store that shows which version it has of an event that changed.
+	NewVersions Aim = "new version"
 )
 
 // Facts are what the entries and the ledger cannot show.
@@ -116,6 +128,8 @@ type Ledger struct {
 	Changed  []Change
 	// Crossed are the events that are stored under another account's token.
 	Crossed []string
+	// Versioned counts the lines that show which version they are of an event that changed.
+	Versioned int
 }
 
 // Listing is a stream's events.
@@ -123,6 +137,8 @@ type Listing struct {
 	Stream
 	// Due is what a client of the stream has to store.
 	Due Range `json:"due"`
+	// Replaced maps the position of each event that changed to that of its new version. Only the new one is due.
+	Replaced map[int64]int64 `json:"replaced,omitempty"`
 	// Events has by position all that was sent, and at least the start of each stretch that was due but not sent.
 	Events []Stretch `json:"-"`
 }

@@ -17,7 +17,12 @@ type Wire struct {
 	// DateUnit is what a StartDate is cut to, and MaxPerPage the largest page that can be asked for, if that is not D6's.
 	DateUnit   time.Duration
 	MaxPerPage int
-	Names      Names
+	// Late means that every event becomes readable as late as it may, so that a reply can say where its window ends.
+	Late bool
+	// Extras are what it has and ENS lacks.
+	Extras []string
+	Names  Names
+	Advice Advice
 	// Shapes tells, for each fault, how it looks.
 	Shapes map[Code]string
 }
@@ -27,7 +32,23 @@ const (
 	Expiry              = "cookies that expire"
 	BasicAuthentication = "HTTP Basic"
 	WholeSeconds        = "dates in whole seconds"
+	LastCookie          = "cookie on the last page"
+	CookieSpellings     = "choice of how a cookie is spelled"
+	OwnEvents           = "place for your own events"
 )
+
+// What a format can have besides.
+const (
+	AccessTokens = "access tokens"
+	CallRate     = "stated rate of calls"
+	Versions     = "events that change"
+)
+
+// Lateness is how long after its date a late event becomes readable. A12 allows two minutes, and the rest is for rounding.
+const Lateness = 115 * time.Second
+
+// Advice has a service's own likely causes, by rule, or by rule and reason as in "missed-event/killed".
+type Advice map[string]string
 
 // NotInFormat begins the reason for a skip that is due to the format.
 const NotInFormat = "the wire format has no "
@@ -82,7 +103,7 @@ func (w Wire) Unsaid(call Call) string {
 // Names are a format's own words for ours.
 type Names map[string]string
 
-var ourName = regexp.MustCompile(`\b[A-Z][a-z]+(?:[A-Z][a-z]+)*\b`)
+var ourName = regexp.MustCompile(`\b[A-Za-z]+\b`)
 
 // Rename puts text into those words.
 func (n Names) Rename(text string) string {

@@ -95,7 +95,7 @@ func headline(result suite.Result) string {
 
 // Explain tells why a scenario did not pass, what the client last said, and how to run the scenario again.
 func Explain(result suite.Result) string {
-	out := explain.Findings(result.Findings, result.History.Entries)
+	out := explain.Findings(result.Findings, &result.History)
 	if len(result.Findings) == 0 {
 		out = headline(result) + "\n"
 	}

@@ -31,17 +31,18 @@ type recordLine struct {
 	Format  string `json:"format,omitempty"`
 	Version int    `json:"version,omitempty"`
 
-	Scenario *suite.Scenario   `json:"scenario,omitempty"`
-	Duration time.Duration     `json:"duration,omitempty"`
-	Terms    protocol.Terms    `json:"terms,omitzero"`
-	Facts    protocol.Facts    `json:"facts,omitzero"`
-	Compared []string          `json:"compared,omitempty"`
-	Entry    *protocol.Entry   `json:"entry,omitempty"`
-	Feed     *protocol.Listing `json:"feed,omitempty"`
-	Events   *protocol.Stretch `json:"events,omitempty"`
-	Stored   []string          `json:"stored,omitempty"`
-	Changed  *protocol.Change  `json:"changed,omitempty"`
-	Crossed  string            `json:"crossed,omitempty"`
+	Scenario  *suite.Scenario   `json:"scenario,omitempty"`
+	Duration  time.Duration     `json:"duration,omitempty"`
+	Terms     protocol.Terms    `json:"terms,omitzero"`
+	Facts     protocol.Facts    `json:"facts,omitzero"`
+	Compared  []string          `json:"compared,omitempty"`
+	Versioned int               `json:"versioned,omitempty"`
+	Entry     *protocol.Entry   `json:"entry,omitempty"`
+	Feed      *protocol.Listing `json:"feed,omitempty"`
+	Events    *protocol.Stretch `json:"events,omitempty"`
+	Stored    []string          `json:"stored,omitempty"`
+	Changed   *protocol.Change  `json:"changed,omitempty"`
+	Crossed   string            `json:"crossed,omitempty"`
 	// Unjudged is the status of a result that has no history to judge, or that the run's end overtook.
 	Unjudged judge.Status `json:"unjudged,omitempty"`
 	Reason   string       `json:"reason,omitempty"`
@@ -62,7 +63,7 @@ func writeRecord(w io.Writer, run Run) (err error) {
 	write(recordLine{Format: recordFormat, Version: recordVersion})
 	for _, result := range run.Results {
 		past, ledger := &result.History, &result.History.Ledger
-		head := recordLine{Scenario: &result.Scenario, Duration: result.Duration, Terms: past.Terms, Facts: past.Facts, Compared: ledger.Compared}
+		head := recordLine{Scenario: &result.Scenario, Duration: result.Duration, Terms: past.Terms, Facts: past.Facts, Compared: ledger.Compared, Versioned: ledger.Versioned}
 		if len(past.Entries) == 0 || result.Reason == suite.NotRun {
 			head.Unjudged, head.Reason = result.Status, result.Reason
 		}
@@ -142,7 +143,7 @@ func readRecord(r io.Reader) (results []suite.Result, err error) {
 func (l recordLine) result(version int) suite.Result {
 	scenario := *l.Scenario
 	scenario.Name, scenario.Path = words.Printable(scenario.Name), words.Printable(scenario.Path)
-	past := protocol.History{Terms: l.Terms, Facts: l.Facts, Ledger: protocol.Ledger{Compared: l.Compared}}
+	past := protocol.History{Terms: l.Terms, Facts: l.Facts, Ledger: protocol.Ledger{Compared: l.Compared, Versioned: l.Versioned}}
 	if version == 1 {
 		past.Terms, past.Ledger.Feeds = l.Promise, []protocol.Listing{{Stream: protocol.Orders, Due: l.Due}}
 		past.Terms.Streams = []protocol.Stream{protocol.Orders}

@@ -59,12 +59,22 @@ func (v *Vocabulary[W]) Choose(paths []string, selection Selection) (chosen, all
 	return chosen, all, cmp.Or(err, v.check(chosen))
 }
 
+// embeddedAt returns the longest path of embedded features that root lies in, if any.
+func (v *Vocabulary[W]) embeddedAt(root string) (longest string) {
+	for name := range v.builtin {
+		if strings.HasPrefix(root+"/", name+"/") {
+			longest = max(longest, name)
+		}
+	}
+	return longest
+}
+
 func (v *Vocabulary[W]) loadTree(root string) (scenarios []Scenario, err error) {
 	tree, start, prefix := os.DirFS(filepath.Dir(root)), filepath.Base(root), path.Dir(root)
 	read := func(name string) ([]byte, error) { return input.ReadFile(path.Join(prefix, name), maxFeatureBytes) }
-	if root == Builtin || strings.HasPrefix(root, Builtin+"/") {
-		tree, start, prefix = v.builtin, path.Clean("."+strings.TrimPrefix(root, Builtin)), Builtin
-		read = func(name string) ([]byte, error) { return fs.ReadFile(v.builtin, name) }
+	if embedded := v.embeddedAt(root); embedded != "" {
+		tree, start, prefix = v.builtin[embedded], path.Clean("."+strings.TrimPrefix(root, embedded)), embedded
+		read = func(name string) ([]byte, error) { return fs.ReadFile(tree, name) }
 	} else if info, err := os.Stat(root); err != nil {
 		return nil, err
 	} else if info.IsDir() {

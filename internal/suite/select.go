@@ -16,6 +16,8 @@ import (
 type Selection struct {
 	// Tags is a Cucumber tag expression, such as "@expiry and not @slow".
 	Tags string
+	// Without, if set, is a tag to leave out whatever the expression says.
+	Without string
 	// Name is a scenario's whole name or, failing that, a part of names.
 	Name string
 	// Shard is "i/n", counting from 1.
@@ -31,7 +33,7 @@ func (s Selection) apply(scenarios []Scenario) ([]Scenario, error) {
 	exact := slices.ContainsFunc(scenarios, func(scenario Scenario) bool { return scenario.Name == s.Name })
 	selected := slices.DeleteFunc(slices.Clone(scenarios), func(scenario Scenario) bool {
 		named := scenario.Name == s.Name || !exact && strings.Contains(strings.ToLower(scenario.Name), strings.ToLower(s.Name))
-		return !named || !matchesTags(scenario)
+		return !named || !matchesTags(scenario) || scenario.hasTag(s.Without)
 	})
 	if s.Shard != "" {
 		var index, total int

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"strings"
@@ -50,7 +51,7 @@ func (w *world) Conclude(err error) (Result, error) {
 	return Result{Verdict: judge.Verdict{Status: cmp.Or(w.status, judge.Passed), Fatal: w.status == judge.Inconclusive}}, err
 }
 
-var vocabulary = NewVocabulary(fstest.MapFS{"own.feature": {Data: []byte("Feature: f\nScenario: Built in\nThen an end")}}, []Definition[*world]{
+var vocabulary = NewVocabulary(map[string]fs.FS{Builtin: fstest.MapFS{"own.feature": {Data: []byte("Feature: f\nScenario: Built in\nThen an end")}}}, []Definition[*world]{
 	{Phrase: "{a start|an end|p|q}", Do: func(*world, Args) error { return nil }},
 	{Phrase: "it is {failed|inconclusive} after {count} calls", Do: func(w *world, args Args) error {
 		w.status = judge.Status(args[0])

@@ -46,12 +46,13 @@ func (a Args) Is(i int, choice string) bool { return strings.EqualFold(a[i], cho
 // Vocabulary is the steps and the built-in features of one suite.
 type Vocabulary[W World] struct {
 	Definitions []Definition[W]
-	builtin     fs.FS
-	patterns    func() []*regexp.Regexp
+	// builtin has the embedded features, by the path that stands for them.
+	builtin  map[string]fs.FS
+	patterns func() []*regexp.Regexp
 }
 
 // NewVocabulary compiles the phrases on first use.
-func NewVocabulary[W World](builtin fs.FS, definitions []Definition[W]) *Vocabulary[W] {
+func NewVocabulary[W World](builtin map[string]fs.FS, definitions []Definition[W]) *Vocabulary[W] {
 	return &Vocabulary[W]{definitions, builtin, sync.OnceValue(func() (patterns []*regexp.Regexp) {
 		for _, definition := range definitions {
 			patterns = append(patterns, compile(definition.Phrase))

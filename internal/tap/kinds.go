@@ -20,6 +20,7 @@ type Effect struct {
 	struck       []string
 	endCookies   func(rules *account.Account, kind int)
 	cookieDies   bool // the one that the call sent, too
+	endAccess    bool
 	trim         account.Trim
 	extra, split bool
 	delay        time.Duration
@@ -43,6 +44,7 @@ const (
 	Outage       = "outage"
 	Down         = "down"
 	Throttled    = "throttled"
+	ExpireAccess = "expire-access"
 	Arrive       = "arrive"
 	ArriveLate   = "arrive-late"
 	StoreRefuses = "store-refuses"
@@ -117,6 +119,7 @@ var Kinds = []Kind{
 	endsCookies("expire", "the cookies expire", true, (*account.Account).Expire),
 	endsCookies("expire-older", "all but the newest cookie expire", false, (*account.Account).ExpireOlder),
 	endsCookies(protocol.WithdrawnCookies, "the cookies are declared invalid", true, (*account.Account).Refuse),
+	{Name: ExpireAccess, Phrase: "the access tokens expire", apply: func(e *Effect, _ Planned) { e.endAccess = true }},
 	{Name: "short-page", Phrase: "the page is short", needsPage: true, apply: func(e *Effect, _ Planned) {
 		e.trim = func(events int) int { return (events + 1) / 2 }
 	}},

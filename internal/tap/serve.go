@@ -82,6 +82,9 @@ func (t *Tap) answer(rules *account.Account, request *binding.Request, entry *pr
 		kind, _ := feed.TypeIndex(entry.EventType)
 		effect.endCookies(rules, kind)
 	}
+	if effect.endAccess {
+		rules.ExpireAccess()
+	}
 	if effect.answer != nil {
 		return nil, effect.answer
 	}

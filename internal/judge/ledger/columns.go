@@ -6,8 +6,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/tidwall/gjson"
-
 	"github.com/enstest/enstest/internal/input"
 )
 
@@ -55,8 +53,8 @@ func (e *evidence) add(sent field, ownClock bool) {
 func (r Reader) findColumns(rows []row) []column {
 	found, having := map[column]*evidence{}, map[string]int{}
 	for i := 0; i < len(rows); i += 1 + len(rows)/sampleRows {
-		kept := fieldsOf(flatten(gjson.Parse(rows[i].object), nil))
-		for _, sent := range fieldsOf(flatten(gjson.ParseBytes(rows[i].event().JSON), nil)) {
+		kept := fieldsOfJSON(rows[i].object)
+		for _, sent := range fieldsOfJSON(string(rows[i].event().JSON)) {
 			having[sent.path]++
 			for c := range candidates(sent, kept) {
 				found[c] = cmp.Or(found[c], &evidence{values: map[string]bool{}})

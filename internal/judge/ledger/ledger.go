@@ -19,7 +19,7 @@ import (
 // Stream is what a store is set against, for one stream.
 type Stream struct {
 	protocol.Stream
-	Feed  *feed.Feed
+	Feed  feed.Events
 	Sent  protocol.Ranges
 	Due   protocol.Range
 	Token string // where there are several accounts
@@ -55,6 +55,8 @@ type place struct {
 	stream   *Stream
 	position int64
 	id       string
+	// later, if set, is the event's new version.
+	later *place
 }
 
 func (p place) event() protocol.Event {
@@ -106,6 +108,7 @@ func (r Reader) match(store []byte) (ledger protocol.Ledger, rows []row, err err
 		}
 	}
 	lines, err := parse(store, r.Printed)
+	unshown := map[string]int{}
 	if r.Mixed {
 		lines = r.sift(lines, places)
 	}
@@ -113,6 +116,9 @@ func (r Reader) match(store []byte) (ledger protocol.Ledger, rows []row, err err
 		found, known := places[line.text]
 		if line.object && line.text[0] == '{' {
 			found, known = r.identify(gjson.Parse(line.text), places)
+		}
+		if found.later != nil {
+			found = found.version(line, unshown, &ledger.Versioned)
 		}
 		if !known {
 			if err := r.checkFormat(line, places); err != nil {
@@ -140,11 +146,13 @@ func (r Reader) list(s *Stream, places map[string]place) (protocol.Listing, erro
 		return listing, fmt.Errorf("%d events were sent, and a verdict covers at most %d", total, maxListed)
 	}
 	kind, _ := feed.TypeIndex(s.EventType)
+	listing.Replaced = addVersions(&listed, s.Feed, kind)
+	defer linkVersions(listing.Replaced, s.Feed, kind, places)
 	for _, span := range listed {
 		stretch := protocol.Stretch{From: span.From}
 		for position := span.From; position < span.To; position++ {
 			event := s.Feed.Header(kind, position) // far cheaper than its JSON
-			at := place{s, position, event.ID}
+			at := place{stream: s, position: position, id: event.ID}
 			places[event.ID], stretch.IDs = at, append(stretch.IDs, event.ID)
 			if r.Dated {
 				stretch.Dates = append(stretch.Dates, event.Date.Unix())

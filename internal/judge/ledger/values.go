@@ -51,7 +51,8 @@ type field struct {
 	date   time.Time
 }
 
-func fieldsOf(leaves []leaf) []field {
+func fieldsOfJSON(object string) []field {
+	leaves := flatten(gjson.Parse(object), nil)
 	fields := make([]field, len(leaves))
 	for i, l := range leaves {
 		fields[i] = l.field()

@@ -24,26 +24,26 @@ func Headline(f judge.Finding) string { return words.Printable(f.Rule + ": " + f
 
 // Findings tells the first finding in full: the rule, what happened, the calls around it, and the likely cause.
 // The others, which are often its effects, follow in brief.
-func Findings(findings []judge.Finding, entries []protocol.Entry) string {
+func Findings(findings []judge.Finding, h *protocol.History) string {
 	var out strings.Builder
 	for i, f := range findings {
 		if i > 0 {
 			out.WriteString("Also ")
 		}
 		out.WriteString(Headline(f) + "\n")
-		writeEvents(&out, f)
+		writeEvents(&out, f, h.Terms)
 		if i == 0 {
-			writeEntries(&out, entries, f.Seq)
+			writeEntries(&out, h.Entries, f.Seq, h.Terms)
 			out.WriteString(Wrap("Likely cause: " + f.Cause))
 		}
 	}
 	return out.String()
 }
 
-func writeEvents(out *strings.Builder, f judge.Finding) {
+func writeEvents(out *strings.Builder, f judge.Finding, terms protocol.Terms) {
 	named := f.Events[:min(len(f.Events), eventsNamed)]
 	for _, trace := range named {
-		fmt.Fprintf(out, "  %s  %s\n", words.Printable(words.Clip(trace.ID, 80)), origin(trace))
+		fmt.Fprintf(out, "  %s  %s\n", words.Printable(words.Clip(trace.ID, 80)), terms.Reword(origin(trace)))
 	}
 	if more := f.Count - int64(len(named)); len(named) > 0 && more > 0 {
 		fmt.Fprintf(out, "  and %d more\n", more)
@@ -73,7 +73,7 @@ func origin(trace judge.Trace) string {
 	return fmt.Sprintf("event %d, sent in %s", trace.Number, strings.Join(pages, ", "))
 }
 
-func writeEntries(out *strings.Builder, entries []protocol.Entry, seq int) {
+func writeEntries(out *strings.Builder, entries []protocol.Entry, seq int, terms protocol.Terms) {
 	isFocus := func(e protocol.Entry) bool { return e.Seq == seq }
 	focus := slices.IndexFunc(entries, isFocus)
 	if focus < 0 {
@@ -90,7 +90,7 @@ func writeEntries(out *strings.Builder, entries []protocol.Entry, seq int) {
 		if e.Seq == seq {
 			mark = ">"
 		}
-		fmt.Fprintf(out, "%s %4s %8.3fs  %s\n", mark, fmt.Sprintf("#%d", e.Seq), e.At.Seconds(), words.Printable(e.String()))
+		fmt.Fprintf(out, "%s %4s %8.3fs  %s\n", mark, fmt.Sprintf("#%d", e.Seq), e.At.Seconds(), words.Printable(terms.Reword(e.String())))
 	}
 }
 

@@ -17,7 +17,7 @@ func TestAFindingIsShownAmongTheCallsOfItsOwnStream(t *testing.T) {
 	}
 	told := Findings([]judge.Finding{
 		{Rule: "first", What: "a\nb", Cause: "why", Seq: 11, Count: 3, Events: []judge.Trace{{ID: "e1", Number: 1, Unsent: true}}}, {Rule: "second", Cause: "effect"},
-	}, entries)
+	}, &protocol.History{Entries: entries})
 	testkit.Equal(t, regexp.MustCompile(`#\d+`).FindAllString(told, -1), []string{"#5", "#7", "#9", "#11", "#13", "#15"})
 	testkit.Contains(t, told, `first: a\nb`, "never fetched", "and 2 more", "[claim] GetMore", "Likely cause: why\nAlso second")
 }
