@@ -13,6 +13,13 @@
  *
  * @typedef {{OrderId?: string, Title?: string, Total?: string, Buyer?: {Name?: string}}} Order
  * @typedef {{EventId: string, EventDate: string, Order?: Order}} OrderEvent
+ *
+ * @typedef {object} SellerOrder An order of SP-API.
+ * @property {string} orderId
+ * @property {string} lastUpdatedTime
+ * @property {{orderItemId: string, product: {title: string}}[]} orderItems
+ * @property {{buyerName: string}} [buyer]
+ * @property {{grandTotal: {amount: string}}} [proceeds]
  */
 
 /** @param {string} id */
@@ -64,9 +71,19 @@ function drawAccounts(accounts) {
   });
 }
 
-/** @param {OrderEvent[]} events */
+/**
+ * @param {OrderEvent | SellerOrder} event
+ * @returns {OrderEvent}
+ */
+function asEvent(event) {
+  if (!("lastUpdatedTime" in event && "orderItems" in event)) return event;
+  const order = { OrderId: event.orderId, Title: event.orderItems[0].product.title, Total: event.proceeds?.grandTotal.amount, Buyer: { Name: event.buyer?.buyerName } };
+  return { EventId: event.orderId, EventDate: event.lastUpdatedTime, Order: order };
+}
+
+/** @param {(OrderEvent | SellerOrder)[]} events */
 function drawEvents(events) {
-  byId("events").replaceChildren(...events.slice(-6).reverse().map(({ EventId, EventDate, Order }) =>
+  byId("events").replaceChildren(...events.slice(-6).reverse().map(asEvent).map(({ EventId, EventDate, Order }) =>
     el("tr", "", cell(EventDate), el("td", "", el("code", "", EventId)), cell(Order?.OrderId), cell(Order?.Title),
       cell(Order?.Buyer?.Name), cell(Order?.Total, "number"))));
 }

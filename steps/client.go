@@ -58,6 +58,7 @@ var clientSteps = suite.NewVocabulary(map[string]fs.FS{suite.Builtin: features.C
 	sets("every reply is {reordered|spaced}", "Another legal spelling of the same JSON or XML.", func(p *harness.Plan, a suite.Args) { p.Tuning.Spelling = strings.ToLower(a[0]) }),
 	sets("the client reads several streams", "Skipped unless --event-types or --account-count names several.", func(p *harness.Plan, _ suite.Args) { p.SeveralStreams = true }),
 	sets("time runs faster than real time", "Skipped without --time-scale or virtual time.", func(p *harness.Plan, _ suite.Args) { p.LongWaits = true }),
+	sets("waits are timed closely", "With --time-scale, the scenario runs at most 5 times as fast.", func(p *harness.Plan, _ suite.Args) { p.CloseWaits = true }),
 	plans("the seed is {seed}", "Fixes the events and all draws, whatever --seed says.", (*clientWorld).setSeed),
 
 	plans("pages of {sizes} events", `At most so many: "5", "1 to 5", or "3, 0 and 5" in turn, the last repeating.`,

@@ -83,9 +83,8 @@ func (r *Run) say(line string) {
 // contract plays the small scenario that shows whether a client can be judged at all, and at what speed. It freezes the
 // pace that it shows.
 func (r *Run) contract(ctx context.Context) suite.Result {
-	scaled := r.Client.TimeScale > 1
-	if scaled && !r.Client.FollowsClock(ctx, r.Seed) {
-		r.Client.TimeScale = 1
+	if r.Client.TimeScale > 1 && !r.Client.FollowsClock(ctx, r.Seed) {
+		r.keepRealTime()
 	}
 	scenarios, _, _ := clientSteps.Choose([]string{suite.Builtin + "/contract.feature"}, suite.Selection{}) // it is embedded
 	world := r.begin(ctx, contractName)
@@ -93,14 +92,17 @@ func (r *Run) contract(ctx context.Context) suite.Result {
 	result := runner.Run(ctx, scenarios)[0]
 	pace := cmp.Or(world.outcome, &harness.Outcome{}).Pace
 	if r.Client.TimeScale > 1 && result.Status == judge.Passed && result.History.Terms.Speed == 0 { // it passed in real time alone
-		pace.Page, r.Client.TimeScale = pace.Page/time.Duration(r.Client.TimeScale), 1
-	}
-	if scaled && r.Client.TimeScale == 1 && !result.Fatal {
-		r.say("The client's clock does not scale, so it is judged in real time. " +
-			"libfaketime cannot speed up a program in Go, or the waits of Python's threading module.")
+		pace.Page /= time.Duration(r.Client.TimeScale)
+		r.keepRealTime()
 	}
 	r.Client.Pace = cmp.Or(r.Client.Pace, &pace)
 	return result
+}
+
+func (r *Run) keepRealTime() {
+	r.Client.TimeScale = 1
+	r.say("The client's clock does not scale, so it is judged in real time. libfaketime cannot speed up a program in Go, " +
+		"or the waits of Python's threading module. For a client that pauses for ten minutes or more, raise --settle.")
 }
 
 // JudgeClient plays the contract scenario first. Unless that was selected, it is reported only if it stops the run.

@@ -30,6 +30,9 @@ func TestTheTableOfDefectsIsCurrent(t *testing.T) {
 		}
 		rows[c.Kind()] += row + "\n"
 	}
+	for _, c := range clients.Sellers {
+		rows["seller"] += strings.ReplaceAll(fmt.Sprintf("| `%s` | %s | `%s` | %s |\n", c.Name, c.About, c.Rule, c.Scenario), "`` | ", "none | ")
+	}
 	for _, s := range servers.All {
 		rows["server"] += fmt.Sprintf("| %s | %s | %s |\n", s.About, s.Rule, s.Scenario)
 	}
@@ -58,6 +61,11 @@ row. `+"`go test ./cmd/enstest -run Defects -update`"+` writes this page from th
 | Fixture | It |
 |---|---|
 `+rows["right"]+`
+## Clients of SP-API
+
+| Fixture | It | Rule | Scenario |
+|---|---|---|---|
+`+rows["seller"]+`
 ## Faulty endpoints
 
 | It | Rule | Scenario |

@@ -23,7 +23,7 @@ func production(t *testing.T, status int, change string, flags ...any) string {
 func TestAProductionClientPassesOnAFastClock(t *testing.T) {
 	t.Parallel()
 	output := production(t, 0, "right", "--overlap")
-	testkit.Contains(t, output, "Expect about ", "Clock: up to 600 times as fast", "a wait of 7m0s", " down, ", "5 of 70 were not checked")
+	testkit.Contains(t, output, "Expect about ", "Clock: up to 1000 times as fast", "a wait of 7m0s", " down, ", "5 of 70 were not checked")
 }
 
 // scripts/soak holds the same table against real time.
@@ -71,7 +71,7 @@ func TestTheJavaExampleAsTheManualRunsIt(t *testing.T) {
 	s.env = append(s.env, "PATH="+filepath.Dir(plainBinary)+":"+os.Getenv("PATH"))
 	testkit.Check(t, os.Symlink(filepath.Join(root, "fixtures"), filepath.Join(s.dir, "fixtures")))
 	output := s.script(pages()["docs/time.md"])
-	testkit.Contains(t, output, "Clock: up to 600 times as fast", "1 store-full", "1 second-copy", "7 of 70 were not checked")
+	testkit.Contains(t, output, "Clock: up to 1000 times as fast", "1 store-full", "1 second-copy", "7 of 70 were not checked")
 }
 
 func TestFailFastLeavesTheRestUnrun(t *testing.T) {

@@ -24,6 +24,7 @@ Feature: Back-off and throttling
   Scenario: Throttled thirty times
     Given a backlog of 31 events
     And pages of 1 event
+    And waits are timed closely
     When the client is throttled for 140ms at every 2nd call up to call 60
     Then the client respects every wait
     And the client stores every event exactly once
@@ -49,7 +50,8 @@ Feature: Back-off and throttling
   Scenario: Many different back-offs
     Given a backlog of 12 events
     And pages of 1 event
-    And a back-off of 60ms to 140ms
+    And a back-off of 120ms to 300ms
+    And waits are timed closely
     Then the client respects every wait
     And the client stores every event exactly once
 

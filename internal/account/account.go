@@ -25,6 +25,8 @@ type Account struct {
 	Relay func(kind int, upTo int64) (time.Duration, error)
 	// Share, if set, is the account's part of a call budget.
 	Share *Share
+	// Obliging fits the events to what the first call asks for, as a scenario should.
+	Obliging bool
 	// VirtualTime leaves out the timer on MatchString, whose goroutine would outlive a synctest bubble.
 	VirtualTime bool
 

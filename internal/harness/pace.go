@@ -74,6 +74,9 @@ func (c Config) limits(contract bool) limits {
 	}
 	l.settle = max(leastSettle*c.PollInterval, 3*pace.Pause+2*pace.Lag)
 	l.patience, l.storeLag = max(l.settle, c.HangLimit), l.settle
+	if c.speed > 1 { // time is cheap, so a client may poll every few minutes
+		l.patience = max(l.patience, min(10*time.Minute, 10*time.Second*time.Duration(c.speed)))
+	}
 	if contract || c.Pace == nil || pace.Lag > promptStore*c.PollInterval {
 		l.storeLag = l.patience
 	}

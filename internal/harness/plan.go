@@ -16,10 +16,12 @@ type Plan struct {
 	Seed uint64
 	// Contract marks the scenario that measures the client's pace.
 	Contract bool
+	// brief leaves out of it all but the pause.
+	brief bool
 	// SeveralStreams marks one that needs more than one stream to be named.
 	SeveralStreams bool
-	// LongWaits marks one that is too long for real time.
-	LongWaits bool
+	// LongWaits marks one that is too long for real time, and CloseWaits one that looks for a small shortfall.
+	LongWaits, CloseWaits bool
 	// Aim is what its first Then is about, if anything.
 	Aim protocol.Aim
 	// Older is how many events lie before the start date.

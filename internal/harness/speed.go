@@ -15,8 +15,10 @@ const (
 	measurable = 100 * time.Millisecond
 	// Waits of seconds end in this fraction, and pass no faster than this, so that cutting or rounding one to seconds shows.
 	oddFraction, mostForSeconds = 490 * time.Millisecond, 20
+	// Waits that are timed closely pass no faster than this, so that a few milliseconds too few still show.
+	mostForClose = 5
 	// Waits of minutes and hours pass up to this many times as fast as the rest, so as to take about so long.
-	mostBoost, boostedLength = 10, 2 * time.Second
+	mostBoost, boostedLength = 20, 2 * time.Second
 	// Where they would still take longer than this, their scenario is skipped.
 	tooLong = time.Minute
 )
@@ -40,6 +42,8 @@ func (c Config) speedFor(plan Plan) int {
 		return 1
 	case plan.LongWaits:
 		return max(min(int(longest/boostedLength), mostBoost*c.TimeScale, maxSpeed), c.TimeScale)
+	case plan.CloseWaits:
+		return min(c.TimeScale, mostForClose)
 	case plan.Aim != "" && inSeconds(longest):
 		return min(c.TimeScale, mostForSeconds)
 	}
@@ -78,8 +82,11 @@ func (p Plan) stretched(speed int) Plan {
 		return p
 	}
 	factor := min(max(float64(measurable)*float64(speed)/float64(longest), 1), float64(speed))
+	if p.CloseWaits {
+		factor = float64(speed)
+	}
 	stretch := func(wait time.Duration) time.Duration {
-		if wait = time.Duration(float64(wait) * factor).Round(time.Millisecond); inSeconds(wait) {
+		if wait = time.Duration(float64(wait) * factor).Round(time.Millisecond); inSeconds(wait) && !p.CloseWaits {
 			return (wait - oddFraction + time.Second - 1).Truncate(time.Second) + oddFraction
 		}
 		return wait
@@ -95,17 +102,17 @@ func (p Plan) stretched(speed int) Plan {
 // FollowsClock reports whether the client's own waits speed up with the clock. One that does takes as long by the clock at
 // any speed. One that does not takes as long in real time, which is four times as long on a clock four times as fast.
 func (c Config) FollowsClock(ctx context.Context, seed uint64) bool {
-	fast, settle := max(c.TimeScale, 8), c.Settle
+	fast := max(c.TimeScale, 8)
 	c.Pace = nil
 	c = c.at(fast)
-	c.PollInterval *= 2
-	plan := Plan{Seed: seed, Contract: true, Backlog: []protocol.Batch{{Count: 3}}}
-	plan.Tuning.MaxPageSize, plan.Tuning.BackOff = account.InTurn(1), account.InTurn(0, measurable/2*time.Duration(fast), 0)
+	c.PollInterval = max(c.PollInterval, time.Second)
+	plan := Plan{Seed: seed, Contract: true, brief: true, Backlog: []protocol.Batch{{Count: 3}}}
+	plan.Tuning.MaxPageSize, plan.Tuning.BackOff = account.InTurn(1), account.InTurn(0, c.PollInterval, 0)
 	var rests [2]time.Duration
 	for i, speed := range []int{fast, fast / 4} {
-		c.speed, c.Settle = speed, max(settle, c.HangLimit*5/4, judge.LeastSettle/2*time.Duration(speed))
+		c.speed = speed
 		outcome := c.play(ctx, plan, 0)
-		if outcome.History.Facts.Failure != "" {
+		if !slices.ContainsFunc(outcome.History.Entries, func(e protocol.Entry) bool { return e.HasPage() }) {
 			return true // the next scenario will fail alike, and say why
 		}
 		rests[i] = outcome.Pace.Pause + gapAfterPage(outcome.History.Entries, 2)

@@ -36,7 +36,7 @@ func TestAScenariosSpeed(t *testing.T) {
 		scale, want int
 		plan        Plan
 	}{
-		{0, 1, hour}, {60, 600, hour}, {500, maxSpeed, hour}, {60, 60, waitsOf(protocol.BackOffs, second/10)},
+		{0, 1, hour}, {30, 600, hour}, {500, maxSpeed, hour}, {60, 60, waitsOf(protocol.BackOffs, second/10)},
 		{60, mostForSeconds, waitsOf(protocol.BackOffs, 2*second)}, {5, 5, waitsOf(protocol.BackOffs, 2*second)},
 	} {
 		testkit.Equal(t, Config{TimeScale: c.scale}.speedFor(c.plan), c.want)

@@ -118,7 +118,7 @@ func (s *supervisor) snapshot() snapshot {
 		now.held = state.Judge.Held()
 	})
 	dying, _, killsOwed := s.killer.state()
-	now.client, now.busy, now.moreToTry = s.client, now.busy || dying, killsOwed || s.plan.Contract && !s.timedLoneEvent
+	now.client, now.busy, now.moreToTry = s.client, now.busy || dying, killsOwed || s.plan.Contract && !s.plan.brief && !s.timedLoneEvent
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	for i := range now.streams {
@@ -223,7 +223,7 @@ func (s *supervisor) addEvents() {
 // awaitSurvivors gives a client that outlived its process the time to show that, by calling twice more.
 func (s *supervisor) awaitSurvivors(ctx context.Context, pace Pace) {
 	_, anyKills, _ := s.killer.state()
-	for calls, round := -1, 0; round < 2 && (s.plan.Contract || anyKills); round++ {
+	for calls, round := -1, 0; round < 2 && (s.plan.Contract && !s.plan.brief || anyKills); round++ {
 		before := calls
 		if s.tap.With(func(state *tap.State) { calls = state.Judge.Calls() }); calls != before {
 			_ = clock.Sleep(ctx, s.clock.Real(max(pace.Pause, s.pace().Pause)*5/4+4*s.PollInterval)) // the caller looks at ctx

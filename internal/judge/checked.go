@@ -88,7 +88,11 @@ func (c Checked) Lines() (lines []string) {
 	}
 	lines = append(lines, fmt.Sprintf("Streams: %s (%s, %s)", streams, words.Count(c.Events, "event"), words.Count(c.Calls, "call")))
 	if c.Fastest > 1 || c.Reruns > 0 {
-		lines = append(lines, fmt.Sprintf("Clock: up to %d times as fast; %s run again more slowly", max(c.Fastest, 1), words.Count(c.Reruns, "scenario")))
+		speed := "real time"
+		if c.Fastest > 1 {
+			speed = fmt.Sprintf("up to %d times as fast", c.Fastest)
+		}
+		lines = append(lines, fmt.Sprintf("Clock: %s; %s run again more slowly", speed, words.Count(c.Reruns, "scenario")))
 	}
 	if !c.Stored {
 		return lines

@@ -24,7 +24,7 @@ func (j *Judge) doubt(v Verdict, d *delivery) Verdict {
 		return rerun(1)
 	case !j.terms.Rerun && restsOnTiming(v, d):
 		return rerun(max(speed/slowerBy, 1))
-	case j.fellSilent(v, d):
+	case j.fellSilent(v, d) && !j.retriedInTime():
 		return Verdict{Status: Skipped, Reason: v.Findings[0].What + ". It has either stopped polling, or waits in a way that the scaled clock does not reach"}
 	}
 	return v
@@ -37,6 +37,16 @@ func (j *Judge) needsRealTime(v Verdict, d *delivery) bool {
 
 func (j *Judge) fellSilent(v Verdict, d *delivery) bool {
 	return v.breaks(Stalled) && (j.held || slices.ContainsFunc(d.holdings, func(held Holding) bool { return j.stream(held.Stream).stall.silence > 0 }))
+}
+
+// retriedInTime reports whether the client's last calls show that its pauses after an error follow the clock.
+func (j *Judge) retriedInTime() bool {
+	for _, s := range j.streams {
+		if s.stall.silence > 0 && s.storm.failures >= repeatsToConvict {
+			return true
+		}
+	}
+	return false
 }
 
 func restsOnTiming(v Verdict, d *delivery) bool {

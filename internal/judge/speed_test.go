@@ -28,6 +28,7 @@ func TestAFastClockConvictsOnlyWhereHasteIsNoExcuse(t *testing.T) {
 		"a store that may trail":     {whole().stored(1, 2, 3).promise(fast), judge.Inconclusive, 15},
 		"silent at any speed":        {silent().promise(slower), judge.Inconclusive, 1},
 		"silent, with no real time":  {silent().promise(long), judge.Skipped, 0},
+		"silent after many retries":  {begin().open(0, 3, 0).faults(5, protocol.InternalError, time.Minute).after(time.Hour).giveUp(time.Hour).stored(1, 2, 3).promise(long), judge.Failed, 0},
 		"pauses that may be latency": {begin().open(0, 3, 0).faults(12, protocol.InternalError, 100*ms).more(3, 6).promise(fast), judge.Inconclusive, 1},
 		"the same in a long outage":  {begin().open(0, 3, 0).faults(12, protocol.InternalError, 100*ms).more(3, 6).promise(long), judge.Passed, 0},
 	} {

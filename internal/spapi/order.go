@@ -15,7 +15,7 @@ import (
 )
 
 const (
-	marketplace = "ATVPDKIKX0DER" // Amazon.com
+	amazonCom = "ATVPDKIKX0DER"
 	// An order's first version is dated this long after its creation.
 	timeToConfirm = time.Second
 )
@@ -23,7 +23,7 @@ const (
 // A written order is one version, with the parts that were asked for.
 type written struct {
 	protocol.Event
-	status, fulfilledBy string
+	marketplace, status, fulfilledBy string
 }
 
 type writtenKey struct {
@@ -63,17 +63,19 @@ func (o *orders) compose(position int64, has func(part string) bool) written {
 	}
 	_ = json.Unmarshal(o.feed.Read(feed.Orders, first, first+1)[0].JSON, &source) // the feed wrote both
 	_ = json.Unmarshal(o.feed.Read(feed.Orders, position, position+1)[0].JSON, &changed)
-	order := written{Event: o.Header(feed.Orders, position), status: "UNSHIPPED", fulfilledBy: parties[first%5/4]}
+	order := written{Event: o.Header(feed.Orders, position), marketplace: o.marketplace(), status: "UNSHIPPED", fulfilledBy: parties[first%5/4]}
 	if position != first {
 		order.status = [...]string{"SHIPPED", "SHIPPED", "SHIPPED", "CANCELLED"}[first%4] //nolint:misspell // as Amazon spells it
 	}
 	body := object{
 		"orderId": o.id(first), "createdTime": source.EventDate.Add(-timeToConfirm), "lastUpdatedTime": changed.EventDate,
-		"salesChannel": object{"channelName": "AMAZON", "marketplaceId": marketplace, "marketplaceName": "Amazon.com"},
+		"salesChannel": object{"channelName": "AMAZON", "marketplaceId": order.marketplace},
 	}
 	items := []fixtures.Order{source.Order}
 	for n := range [...]int{0, 1, 0, 2, 1}[first%5] {
-		items = append(items, source.Order.WithItem(feed.SeedFor(o.seed, fmt.Sprint(first, " ", n)), int(first)+n+1))
+		// At these turns no sum equals one of its parts, which a store with few such items could be accused of mixing up.
+		turn := [...]int{2, 4, 7, 8, 10, 11}[(int(first)+n)%6]
+		items = append(items, source.Order.WithItem(feed.SeedFor(o.seed, fmt.Sprint(first, " ", n)), turn))
 	}
 	addItems(body, items, order.status == "SHIPPED", has)
 	addPeople(body, source.Order, has)

@@ -1,11 +1,13 @@
 package spapi
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"math/bits"
 	"strconv"
 	"strings"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -20,17 +22,44 @@ type orders struct {
 	feed    *feed.Feed
 	seed    uint64
 	backlog atomic.Int64
-	// alwaysIncluded has the parts that every search has asked for. A store is held to no others.
-	alwaysIncluded atomic.Uint64
+	// chosen is the marketplace, once a client has had its say.
+	chosen atomic.Pointer[string]
+
+	mu sync.Mutex
+	// sent has the parts that each version has been sent with, since a store is held to those alone. Past its limit, and
+	// for a version never sent, those of the last call stand in.
+	sent     map[int64]uint
+	lastSent uint
 }
 
 const changeEvery, changedInBacklog = 3, 20
 
+const maxRemembered = 200_000
+
 func newOrders(events *feed.Feed, seed uint64) *orders {
-	o := &orders{feed: events, seed: seed}
-	o.alwaysIncluded.Store(math.MaxUint64)
-	return o
+	return &orders{feed: events, seed: seed, sent: map[int64]uint{}, lastSent: math.MaxUint}
 }
+
+// send returns the version at a position, with those parts.
+func (o *orders) send(position int64, included uint) written {
+	o.mu.Lock()
+	if o.lastSent = included; len(o.sent) < maxRemembered {
+		o.sent[position] |= included
+	}
+	o.mu.Unlock()
+	return o.write(position, included)
+}
+
+func (o *orders) partsSent(position int64) uint {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	if included, known := o.sent[position]; known {
+		return included
+	}
+	return o.lastSent
+}
+
+func (o *orders) marketplace() string { return *cmp.Or(o.chosen.Load(), new(amazonCom)) }
 
 func (o *orders) EndBacklog(count int64) { o.backlog.Store(count) }
 
@@ -67,7 +96,7 @@ func (o *orders) Header(kind int, position int64) protocol.Event {
 
 func (o *orders) Read(_ int, from, to int64) (events []protocol.Event) {
 	for position := from; position < to; position++ {
-		events = append(events, o.write(position, uint(o.alwaysIncluded.Load())).Event)
+		events = append(events, o.write(position, o.partsSent(position)).Event)
 	}
 	return events
 }

@@ -108,15 +108,17 @@ func (s *seller) order(q *query) ([]byte, error) {
 		return nil, &protocol.Error{Code: protocol.NotFound, Message: "no order has this orderId"}
 	}
 	_, latest := s.Versions(feed.Orders, position)
-	return s.write(latest, q.included).JSON, nil
+	return s.send(latest, q.included).JSON, nil
 }
 
 // search shows each order once, in its latest version: where that lies in the feed or, by creation, where its first does.
 func (s *seller) search(call *protocol.Call, q *query, trim account.Trim, now time.Time) (protocol.Reply, error) {
+	if s.rules.Obliging {
+		s.chosen.CompareAndSwap(nil, &append(slices.Clip(q.marketplaces), amazonCom)[0])
+	}
 	// The window's end is taken first, so that nothing can arrive before it and miss the page (S12).
 	end := cmp.Or(call.Until, s.windowEnd(now))
 	reply, err := s.rules.AnswerPlainly(call, trim)
-	s.alwaysIncluded.And(uint64(q.included))
 	reply.Own, reply.Events = end, make([]protocol.Event, len(reply.Events))
 	for i := range reply.Events {
 		position := reply.From + int64(i)
@@ -124,7 +126,7 @@ func (s *seller) search(call *protocol.Call, q *query, trim account.Trim, now ti
 		if call.Manner == byCreation && position != first || call.Manner != byCreation && position != latest {
 			continue
 		}
-		if order := s.write(latest, q.included); q.admits(order) {
+		if order := s.send(latest, q.included); q.admits(order) {
 			reply.Events[i] = order.Event
 		} else {
 			reply.Declined = append(reply.Declined, position)
@@ -143,5 +145,5 @@ func (s *seller) windowEnd(now time.Time) time.Time {
 
 func (q *query) admits(order written) bool {
 	among := func(wanted []string, value string) bool { return len(wanted) == 0 || slices.Contains(wanted, value) }
-	return among(q.marketplaces, marketplace) && among(q.statuses, order.status) && among(q.fulfilledBy, order.fulfilledBy)
+	return among(q.marketplaces, order.marketplace) && among(q.statuses, order.status) && among(q.fulfilledBy, order.fulfilledBy)
 }

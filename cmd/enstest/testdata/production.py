@@ -21,7 +21,7 @@ def pause(seconds: float) -> None:
     elif failed and CHANGE in ("brief-pauses", "no-pause") and seconds == poller.PAUSE:
         sleep(0.1 if CHANGE == "brief-pauses" else 0)
     else:
-        sleep({"whole-seconds": int(seconds), "caps-waits": min(seconds, 5)}.get(CHANGE, seconds))
+        sleep({"whole-seconds": int(seconds), "caps-waits": min(seconds, 5), "a-little-short": max(seconds - 0.1, 0)}.get(CHANGE, seconds))
 
 
 def call(operation: str, parameters: Json) -> Json:

@@ -3,6 +3,7 @@ package ledger
 import (
 	"cmp"
 	"maps"
+	"math"
 	"slices"
 	"strings"
 
@@ -17,6 +18,17 @@ type column struct {
 }
 
 func (c column) namedAlike() bool { return input.SameName(lastName(c.sent), lastName(c.kept)) }
+
+// distance is 0 for a field that is stored under its whole path, and 1 for one under its own name.
+func (c column) distance() int {
+	switch {
+	case c.kept == c.sent:
+		return 0
+	case c.namedAlike():
+		return 1
+	}
+	return 2
+}
 
 func (c column) String() string {
 	if c.namedAlike() {
@@ -49,14 +61,23 @@ func (e *evidence) add(sent field, ownClock bool) {
 	}
 }
 
-// findColumns takes rows of one event type.
-func (r Reader) findColumns(rows []row) []column {
+// stride shares no factor with the cycles in which generated values go round, or a sample could see one of them alone.
+func stride(rows int) int {
+	step := 1 + rows/sampleRows
+	for step%2 == 0 || step%3 == 0 || step%5 == 0 {
+		step++
+	}
+	return step
+}
+
+// findColumns takes rows of one event type. Each stored field has a list: the columns that the sample cannot tell apart.
+func (r Reader) findColumns(rows []row) [][]column {
 	found, having := map[column]*evidence{}, map[string]int{}
-	for i := 0; i < len(rows); i += 1 + len(rows)/sampleRows {
+	for i, step := 0, stride(len(rows)); i < len(rows); i += step {
 		kept := fieldsOfJSON(rows[i].object)
 		for _, sent := range fieldsOfJSON(string(rows[i].event().JSON)) {
 			having[sent.path]++
-			for c := range candidates(sent, kept) {
+			for _, c := range candidates(sent, kept) {
 				found[c] = cmp.Or(found[c], &evidence{values: map[string]bool{}})
 				found[c].add(sent, sent.date.After(r.Began))
 			}
@@ -68,23 +89,31 @@ func (r Reader) findColumns(rows []row) []column {
 	// The best come first, and each stored field is taken once. A damaged copy does no harm beside a whole one.
 	rank := func(c column) []int { return []int{int(c.form / damaged), -found[c].events, int(c.form)} }
 	slices.SortFunc(likely, func(a, b column) int {
-		return cmp.Or(slices.Compare(rank(a), rank(b)), strings.Compare(a.kept, b.kept), strings.Compare(a.sent, b.sent))
+		return cmp.Or(slices.Compare(rank(a), rank(b)), a.distance()-b.distance(), strings.Compare(a.kept, b.kept), strings.Compare(a.sent, b.sent))
 	})
-	var columns []column
+	var columns [][]column
 	for _, c := range likely {
-		if !slices.ContainsFunc(columns, func(taken column) bool { return taken.kept == c.kept || c.form == damaged && taken.sent == c.sent }) {
-			columns = append(columns, c)
+		i := slices.IndexFunc(columns, func(taken []column) bool {
+			return taken[0].kept == c.kept || c.form == damaged && taken[0].sent == c.sent
+		})
+		if i < 0 {
+			columns = append(columns, []column{c})
+		} else if best := columns[i][0]; best.kept == c.kept && best.distance() > 0 && slices.Equal(rank(best), rank(c)) {
+			columns[i] = append(columns[i], c)
 		}
 	}
 	return columns
 }
 
-func candidates(sent field, kept []field) map[column]bool {
-	columns := map[column]bool{}
-	for _, stored := range kept {
+func candidates(sent field, kept []field) (columns []column) {
+	isText := sent.isText() && math.IsNaN(sent.number)
+	for i := range kept {
+		if sent.text == "" || isText && !strings.HasPrefix(sent.text, kept[i].text) { // most pairs, which no form can hold
+			continue
+		}
 		for form := range damaged + 1 {
-			if sent.text != "" && form.holds(sent, stored) {
-				columns[column{sent.path, stored.path, form}] = true
+			if form.holds(sent, kept[i]) {
+				columns = append(columns, column{sent.path, kept[i].path, form})
 			}
 		}
 	}

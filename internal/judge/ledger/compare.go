@@ -20,9 +20,12 @@ func (r Reader) compare(ledger *protocol.Ledger, rows []row) {
 	if len(rows) == 0 {
 		return
 	}
+	if !slices.ContainsFunc(rows, func(row row) bool { return row.object != string(row.event().JSON) }) {
+		rows = rows[:1] // it only remains to name the fields
+	}
 	columns := r.findColumns(rows)
 	for _, c := range columns {
-		ledger.Compared = append(ledger.Compared, words.Printable(words.Clip(c.String(), 80)))
+		ledger.Compared = append(ledger.Compared, words.Printable(words.Clip(c[0].String(), 80)))
 	}
 	slices.Sort(ledger.Compared)
 	ledger.Compared = slices.Compact(ledger.Compared)
@@ -41,7 +44,7 @@ func (r Reader) compare(ledger *protocol.Ledger, rows []row) {
 }
 
 // findDiffering gives each core a part of the rows.
-func findDiffering(columns []column, rows []row) []bool {
+func findDiffering(columns [][]column, rows []row) []bool {
 	differs, part := make([]bool, len(rows)), 1+len(rows)/runtime.GOMAXPROCS(0)
 	var comparing sync.WaitGroup
 	for from := 0; from < len(rows); from += part {
@@ -61,7 +64,7 @@ func findDiffering(columns []column, rows []row) []bool {
 type comparer struct{ sent, kept []leaf }
 
 // differences returns the values that differ, by the sent field's path.
-func (c *comparer) differences(columns []column, row row) (want, got map[string]string) {
+func (c *comparer) differences(columns [][]column, row row) (want, got map[string]string) {
 	event := row.event().JSON
 	if row.object == string(event) {
 		return nil, nil
@@ -73,12 +76,12 @@ func (c *comparer) differences(columns []column, row row) (want, got map[string]
 		}
 		want[path], got[path] = cmp.Or(want[path], sent), kept
 	}
-	for _, column := range columns {
-		sent, wasSent := leafAt(c.sent, column.sent)
-		kept, wasKept := leafAt(c.kept, column.kept)
-		if wasSent && (sent.text != kept.text || column.form == inCents) && c.lost(column.form%damaged, sent.field(), kept.field(), wasKept) {
+	for _, alike := range columns {
+		if !slices.ContainsFunc(alike, c.holds) {
+			sent, _ := leafAt(c.sent, alike[0].sent)
+			kept, _ := leafAt(c.kept, alike[0].kept)
 			want, got := excerpts(sent.text, kept.text)
-			differs(column.sent, want, got)
+			differs(sent.path, want, got)
 		}
 	}
 	// What is left of a field that was lost in every event is no column, and no value either.
@@ -92,6 +95,12 @@ func (c *comparer) differences(columns []column, row row) (want, got map[string]
 		}
 	}
 	return want, got
+}
+
+func (c *comparer) holds(column column) bool {
+	sent, wasSent := leafAt(c.sent, column.sent)
+	kept, wasKept := leafAt(c.kept, column.kept)
+	return !wasSent || sent.text == kept.text && column.form != inCents || !c.lost(column.form%damaged, sent.field(), kept.field(), wasKept)
 }
 
 // lost allows for a store that leaves out an empty value, files one by its type, as in {"integerValue": 3}, or keeps text

@@ -158,6 +158,42 @@ func TestARightStoreWithItsOwnColumnsIsNeverAccused(t *testing.T) {
 	}
 }
 
+func TestALargeSampleSeesEveryTurnOfAValue(t *testing.T) {
+	for _, events := range []int64{500, 700, 1100} {
+		ledger := read(1, events, func(_, o gjson.Result, _ bool) object {
+			return object{"gross": fmt.Sprintf("%.2f", o.Get("Total").Float()-o.Get("Shipping").Float())}
+		})
+		testkit.Equal(t, len(ledger.Changed), 0)
+	}
+}
+
+func TestAColumnThatTheSampleCannotTellFromAnotherMayBeEither(t *testing.T) {
+	var events []protocol.Event
+	store := ""
+	for i := range 1000 {
+		events = append(events, protocol.Event{ID: fmt.Sprint("e", i), JSON: fmt.Appendf(nil, `{"left":%d,"ordered":%d}`, either(i == 1, 0, 1000+i), 1000+i)})
+		store += fmt.Sprintf(`{"id":"e%d","n":%d}`+"\n", i, either(i == 2, 5, 1000+i))
+	}
+	testkit.Equal(t, testkit.Must(readerOf(events...).Read([]byte(store))).Changed[0].ID, "e2")
+}
+
+// changing is a feed whose second event is a new version of its first.
+type changing struct{ feed.Events }
+
+func (changing) Versions(int, int64) (first, latest int64) { return 0, 1 }
+
+func TestALineIsTakenForTheVersionThatItShows(t *testing.T) {
+	reader := readerOf(protocol.Event{ID: "a1", JSON: []byte(`{"id":"a1","state":"new"}`)}, protocol.Event{ID: "a1'", JSON: []byte(`{"id":"a1","state":"sent"}`)})
+	reader.Streams[0].Feed = changing{reader.Streams[0].Feed}
+	for store, want := range map[string]string{
+		`{"id":"a1","s":"new"}`: "[a1] 1", `{"id":"a1","s":"sent"}`: "[a1'] 1", `{"id":"a1"}`: "[a1'] 0", "a1\na1": "[a1' a1] 0", "a1\na1\na1": "[a1' a1 a1'] 0",
+	} {
+		ledger := testkit.Must(reader.Read([]byte(store + "\n")))
+		testkit.Equal(t, fmt.Sprint(ledger.Stored, ledger.Versioned), want)
+		testkit.Equal(t, ledger.Feeds[0].Replaced, map[int64]int64{0: 1})
+	}
+}
+
 func TestALongNumberMustKeepEveryDigit(t *testing.T) {
 	for kept, changed := range map[string]int{"1234567890123456801": 0, `"1234567890123456801"`: 0, "1234567890123456800": 1, "1.2345678901234568e18": 1} {
 		reader := readerOf(protocol.Event{ID: "a1", JSON: []byte(`{"EventId":"a1","n":1234567890123456801}`)}, protocol.Event{ID: "b2", JSON: []byte(`{"EventId":"b2","n":2234567890123456801}`)})
