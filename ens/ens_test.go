@@ -4,9 +4,11 @@ import (
 	"context"
 	"errors"
 	"net/http"
+	"net/http/httptest"
 	"os"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 	"sync"
 	"testing"
@@ -133,4 +135,14 @@ func FuzzReply(f *testing.F) {
 			t.Errorf("%+v, %v", got, err)
 		}
 	})
+}
+
+func TestAGatewaysRefusalIsNotRetriedForEver(t *testing.T) {
+	for status, permanent := range map[int]bool{301: true, 401: true, 403: true, 404: true, 502: false} {
+		gateway := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(status) }))
+		_, err := (&ens.Client{Endpoint: gateway.URL}).GetMore(t.Context(), ens.GetMoreRequest{PagingCookie: "c"})
+		gateway.Close()
+		testkit.Fails(t, err, strconv.Itoa(status))
+		testkit.Equal(t, ens.FaultOf(err).Code.Permanent(), permanent)
+	}
 }

@@ -2,6 +2,7 @@ package ens
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -10,6 +11,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"runtime"
 	"time"
 
 	"github.com/gofrs/flock"
@@ -82,7 +84,7 @@ func (s *FileStore) Load(context.Context) (Checkpoint, error) {
 	if whole := saved.Settled + int64(len(tail)); whole < size {
 		err = file.Truncate(whole)
 	}
-	return saved.Checkpoint, err
+	return saved.Checkpoint, cmp.Or(err, s.syncFolder()) // before any checkpoint counts on events.jsonl
 }
 
 // Commit implements [Store]. The checkpoint is renamed into place last, so it never runs ahead of the events.
@@ -117,7 +119,22 @@ func (s *FileStore) Commit(_ context.Context, events []Event, checkpoint Checkpo
 	if err := writeSynced(draft, os.O_TRUNC, data); err != nil {
 		return err
 	}
-	return os.Rename(draft, s.checkpointPath())
+	if err := os.Rename(draft, s.checkpointPath()); err != nil {
+		return err
+	}
+	return s.syncFolder()
+}
+
+// syncFolder makes the files' names outlast a power cut. Windows has no way to.
+func (s *FileStore) syncFolder() error {
+	if runtime.GOOS == "windows" {
+		return nil
+	}
+	folder, err := os.Open(s.Dir)
+	if err != nil {
+		return err
+	}
+	return errors.Join(folder.Sync(), folder.Close())
 }
 
 func writeSynced(path string, mode int, data []byte) error {

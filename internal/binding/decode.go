@@ -110,6 +110,10 @@ func decodeFault(body []byte, response *http.Response) error {
 	case fault.Code.Known():
 	case given || response.StatusCode == http.StatusTooManyRequests: // a gateway in front of the service sheds load in its own words
 		fault.Code, fault.Message = protocol.Throttled, "HTTP "+strconv.Itoa(response.StatusCode)
+	case response.StatusCode == http.StatusUnauthorized || response.StatusCode == http.StatusForbidden:
+		fault.Code, fault.Message = protocol.AccessDenied, "HTTP "+strconv.Itoa(response.StatusCode)
+	case response.StatusCode/100 == 3 || response.StatusCode == http.StatusNotFound || response.StatusCode == http.StatusMethodNotAllowed:
+		fault.Code, fault.Message = protocol.WrongAddress, fmt.Sprintf("HTTP %d with no ENS fault in the body; check the URL", response.StatusCode)
 	case fault.Code == "":
 		return fmt.Errorf("HTTP %d with no ENS fault in the body", response.StatusCode)
 	}

@@ -54,6 +54,8 @@ func (s *Session) call(as protocol.Service, call protocol.Call, position int) re
 		switch {
 		case errors.Is(err, protocol.ErrMalformed):
 			broke("binding", "%v", err)
+		case fault.Code == protocol.WrongAddress:
+			abort("the endpoint gives no ENS reply: " + fault.Message)
 		case err == nil && s.relaying: // a client's reads are one read to the endpoint (A11)
 			s.holdUntil(r.free())
 			return r

@@ -29,6 +29,9 @@ const (
 	NotFound           Code = "NotFound"
 )
 
+// WrongAddress stands for a redirect or a 404 that is no fault of ENS: the URL leads to no endpoint.
+const WrongAddress Code = "WrongAddress"
+
 // Codes lists those of ENS. Where a format gives several one shape, the earlier is the safer to act on.
 var Codes = []Code{
 	ExpiredPagingCookie, InvalidPagingCookie, Throttled, BackOffNotElapsed, ServiceUnavailable, InternalError, InvalidParameter, UnsupportedEventType, AccessDenied,
@@ -66,7 +69,7 @@ func (c Code) DeadCookie() bool {
 
 // Permanent reports whether the request itself is wrong, so that repeating it cannot help.
 func (c Code) Permanent() bool {
-	return c == InvalidParameter || c == UnsupportedEventType || c == AccessDenied
+	return c == InvalidParameter || c == UnsupportedEventType || c == AccessDenied || c == WrongAddress
 }
 
 // Error is a fault that the service answered.
