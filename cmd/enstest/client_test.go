@@ -133,7 +133,7 @@ func TestAProjectsOwnSettingsAndFeatures(t *testing.T) {
 
 func TestNoProcessOutlivesAnInterrupt(t *testing.T) {
 	t.Parallel()
-	for _, signal := range []os.Signal{os.Interrupt, syscall.SIGTERM} {
+	for _, signal := range []os.Signal{os.Interrupt, syscall.SIGTERM, syscall.SIGQUIT} {
 		s := newShell(t)
 		// Every process of the client holds the FIFO open, so its end means that they are all gone.
 		fifo := filepath.Join(s.dir, "alive")

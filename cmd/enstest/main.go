@@ -2,17 +2,21 @@
 package main
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"os/signal"
 	"runtime/debug"
 	"slices"
 	"syscall"
+	"time"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
+	"golang.org/x/term"
 
 	"github.com/enstest/enstest/cmd/enstest/internal/config"
 	"github.com/enstest/enstest/cmd/enstest/internal/faststart"
@@ -33,9 +37,13 @@ func init() { faststart.Restore() }
 
 func main() {
 	// Signals stay caught until the end, so that a second Ctrl-C or a closed pipe cannot cut the clean-up short.
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP, syscall.SIGQUIT)
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
-	err := rootCommand().ExecuteContext(ctx)
+	root := rootCommand()
+	if !term.IsTerminal(int(os.Stdout.Fd())) {
+		root.SetOut(impatient{os.Stdout, ctx.Done()})
+	}
+	err := root.ExecuteContext(ctx)
 	stop()
 	status, reported := errors.AsType[exitStatus](err)
 	if err != nil && !reported {
@@ -43,6 +51,31 @@ func main() {
 		fmt.Fprintln(os.Stderr, "enstest:", err)
 	}
 	os.Exit(int(status))
+}
+
+// impatient is output that cannot keep an interrupted run from ending, even if nobody reads it.
+type impatient struct {
+	out         io.Writer
+	interrupted <-chan struct{}
+}
+
+func (w impatient) Write(p []byte) (int, error) {
+	written, own := make(chan error, 1), bytes.Clone(p)
+	go func() {
+		_, err := w.out.Write(own)
+		written <- err
+	}()
+	select {
+	case err := <-written:
+		return len(p), err
+	case <-w.interrupted:
+	}
+	select {
+	case err := <-written:
+		return len(p), err
+	case <-time.After(200 * time.Millisecond):
+		return 0, os.ErrDeadlineExceeded
+	}
 }
 
 func rootCommand() *cobra.Command {

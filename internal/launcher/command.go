@@ -5,7 +5,6 @@ import (
 	"context"
 	"crypto/rand"
 	"errors"
-	"fmt"
 	"io"
 	"os"
 	"os/exec"
@@ -15,9 +14,6 @@ import (
 	"sync"
 	"sync/atomic"
 	"time"
-
-	"github.com/enstest/enstest/internal/input"
-	"github.com/enstest/enstest/internal/judge/ledger"
 )
 
 // Command is a [Runtime] for a program and its arguments.
@@ -88,7 +84,8 @@ func (p commandProgram) Start(_ context.Context, collect func(io.Reader)) (*Proc
 // markVariable is set to a new value for each process, and its descendants inherit that.
 const markVariable = "ENS_RUN_ID"
 
-// spawn starts a process in a session of its own. When it ends, so does all that it started.
+// spawn starts a process in a session of its own. When it ends, so does all that it started. With no stdout of its
+// own, it prints to stderr, since most loggers write the cause of a failure there.
 func spawn(args, environment []string, stdout *os.File, stderr io.Writer) (*Process, error) {
 	pipe, inherited, err := os.Pipe()
 	if err != nil {
@@ -97,10 +94,7 @@ func spawn(args, environment []string, stdout *os.File, stderr io.Writer) (*Proc
 	mark := markVariable + "=" + rand.Text()
 	family := newTree(mark, inherited)
 	command := exec.Command(args[0], args[1:]...) //nolint:noctx // Process stops the whole tree
-	command.Env, command.Stderr = append(slices.Clip(environment), mark), inherited
-	if stdout != nil {
-		command.Stdout = stdout
-	}
+	command.Env, command.Stdout, command.Stderr = append(slices.Clip(environment), mark), cmp.Or(stdout, inherited), inherited
 	isolate(command, inherited)
 	if err := command.Start(); err != nil {
 		// The wrapper quotes the command, which may hold a password.
@@ -148,43 +142,4 @@ func spawn(args, environment []string, stdout *os.File, stderr io.Writer) (*Proc
 		}
 	}
 	return &Process{Gone: gone, Terminate: terminate, Kill: kill, Aim: func() { family.look() }, Members: family.look}, nil
-}
-
-const shellTimeout = time.Minute
-
-// ErrHung is the error of a shell command that had to be killed.
-var ErrHung = fmt.Errorf("it ran for more than %v", shellTimeout)
-
-// ShellError is a command that failed, with the end of its standard error.
-type ShellError struct {
-	error
-	Output []string
-}
-
-func (e *ShellError) Unwrap() error { return e.error }
-
-// Shell runs a command line with the variables added to its environment, and returns what it printed.
-func Shell(ctx context.Context, line string, variables map[string]string) ([]byte, error) {
-	ctx, cancel := context.WithTimeoutCause(ctx, shellTimeout, ErrHung)
-	defer cancel()
-	printed, stdout, err := os.Pipe()
-	if err != nil {
-		return nil, err
-	}
-	defer printed.Close()
-	var stderr Tail
-	stderr.Hide(settings(line)...)
-	process, err := spawn(ShellArgs(line), environment(variables), stdout, &stderr)
-	if err := errors.Join(err, stdout.Close()); err != nil {
-		return nil, err
-	}
-	defer context.AfterFunc(ctx, func() { process.Kill(); _ = printed.Close() })()
-	output, err := input.Read(printed, ledger.MaxBytes)
-	if err != nil {
-		process.Kill()
-	}
-	if err = cmp.Or(err, <-process.Gone); err != nil {
-		return nil, &ShellError{cmp.Or(context.Cause(ctx), err), stderr.Lines()}
-	}
-	return output, nil
 }

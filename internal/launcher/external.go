@@ -78,7 +78,7 @@ func (s *externalSession) open(ctx context.Context, endpoint http.Handler) error
 	if err != nil {
 		return err
 	}
-	s.cleanups = append(s.cleanups, func() error { return os.RemoveAll(parent) })
+	s.cleanups = append(s.cleanups, func() error { return removeAll(parent) })
 	if s.env.StateDir, err = filepath.Abs(filepath.Join(parent, "state")); err != nil {
 		return err
 	}
@@ -100,6 +100,17 @@ func (s *externalSession) open(ctx context.Context, endpoint http.Handler) error
 	return nil
 }
 
+// removeAll first opens up any folder that the client made read-only.
+func removeAll(folder string) error {
+	_ = filepath.WalkDir(folder, func(path string, entry fs.DirEntry, err error) error { // RemoveAll meets any error again
+		if err == nil && entry.IsDir() {
+			_ = os.Chmod(path, 0o700) //nolint:gosec // nothing of the client's is left to race with
+		}
+		return nil
+	})
+	return os.RemoveAll(folder)
+}
+
 func (s *externalSession) follow(time *clock.Clock) error {
 	if time.Speed() == 1 {
 		return nil
@@ -112,7 +123,7 @@ func (s *externalSession) follow(time *clock.Clock) error {
 }
 
 func (s *externalSession) shell(ctx context.Context, flag, line string) error {
-	if _, err := Shell(ctx, line, s.env.Variables()); err != nil {
+	if err := prepare(ctx, line, s.env.Variables()); err != nil {
 		return fmt.Errorf("%s failed: %w", flag, err)
 	}
 	return nil

@@ -4,10 +4,13 @@ import (
 	"os"
 	"os/exec"
 	"strconv"
+	"syscall"
 )
 
 // ShellArgs returns the command that has the shell run a line.
 func ShellArgs(line string) []string { return []string{"cmd", "/C", line} }
+
+func ownSession() *syscall.SysProcAttr { return nil }
 
 func isolate(*exec.Cmd, *os.File) {}
 

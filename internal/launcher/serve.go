@@ -5,6 +5,7 @@ import (
 	"context"
 	"net"
 	"net/http"
+	"os"
 	"strings"
 
 	"github.com/enstest/enstest/internal/binding"
@@ -21,7 +22,7 @@ func (s *externalSession) serve(ctx context.Context, endpoint http.Handler, trus
 	if address.IP.IsUnspecified() {
 		address.IP = net.IPv4(127, 0, 0, 1)
 	}
-	s.env.Endpoint, s.env.More = "http://"+address.String()+binding.Path, map[string]string{}
+	s.env.Endpoint, s.env.More = "http://"+address.String()+binding.Path, bypassProxy(address.IP)
 	if s.Intercept != nil {
 		s.proxy, s.env.TrustDir = s.Intercept.Proxy(endpoint), trustDir
 		endpoint, s.cleanups = s.proxy, append(s.cleanups, s.proxy.Close)
@@ -42,4 +43,13 @@ func (s *externalSession) serve(ctx context.Context, endpoint http.Handler, trus
 	go server.Serve(listener) //nolint:errcheck // it ends when the server is closed
 	s.cleanups = append(s.cleanups, server.Close)
 	return nil
+}
+
+// bypassProxy keeps the client's calls from a proxy that the machine is set to use, as many CI systems are.
+func bypassProxy(endpoint net.IP) map[string]string {
+	direct := cmp.Or(os.Getenv("no_proxy"), os.Getenv("NO_PROXY"))
+	if direct != "*" {
+		direct = strings.TrimPrefix(direct+",localhost,"+endpoint.String(), ",")
+	}
+	return map[string]string{"no_proxy": direct, "NO_PROXY": direct}
 }

@@ -7,6 +7,8 @@ import (
 	"fmt"
 	"io"
 	"maps"
+	"net"
+	"net/url"
 	"os"
 	"slices"
 	"strconv"
@@ -55,7 +57,21 @@ func New(ctx context.Context, image string, args []string) (_ *Runtime, err erro
 	if err != nil {
 		return nil, fmt.Errorf("%s (%w)", needsDocker, err)
 	}
+	if err := checkEngine(engine.DaemonHost(), about.Info.SecurityOptions); err != nil {
+		return nil, err
+	}
 	return &Runtime{image, args, engine, strings.Contains(about.Info.OperatingSystem, "Docker Desktop")}, nil
+}
+
+// checkEngine refuses one whose containers cannot share this host's loopback and folders.
+func checkEngine(host string, security []string) error {
+	address, _ := url.Parse(host) // the engine has answered there
+	local := address != nil && (address.Scheme == "unix" || address.Scheme == "npipe" || address.Hostname() == "localhost" || net.ParseIP(address.Hostname()).IsLoopback())
+	if !local || slices.Contains(security, "name=rootless") || slices.Contains(security, "name=selinux") {
+		return errors.New("--image needs a Docker engine on this host that is not rootless and sets no SELinux labels, since the client shares the host's loopback and a folder. " +
+			"Run enstest inside the image instead")
+	}
+	return nil
 }
 
 type program struct {
@@ -134,7 +150,7 @@ func (p *program) Start(ctx context.Context, collect func(io.Reader)) (*launcher
 			}
 		}
 		collected()
-		p.copyLogs(ctx, started)
+		p.copyLogs(ctx, started, collect == nil)
 		gone <- err
 	}()
 	var members func() []int
@@ -199,10 +215,10 @@ func (p *program) members(ctx context.Context) (pids []int) {
 	return pids
 }
 
-func (p *program) copyLogs(ctx context.Context, since time.Time) {
-	logs, err := p.engine.ContainerLogs(ctx, p.container.ID, client.ContainerLogsOptions{ShowStderr: true, Tail: "200", Since: since.Format(time.RFC3339Nano)})
+func (p *program) copyLogs(ctx context.Context, since time.Time, withStdout bool) {
+	logs, err := p.engine.ContainerLogs(ctx, p.container.ID, client.ContainerLogsOptions{ShowStdout: withStdout, ShowStderr: true, Tail: "200", Since: since.Format(time.RFC3339Nano)})
 	if err == nil { // the verdict does not rest on them
 		defer logs.Close()
-		_, _ = stdcopy.StdCopy(io.Discard, p.stderr, logs)
+		_, _ = stdcopy.StdCopy(p.stderr, p.stderr, logs)
 	}
 }

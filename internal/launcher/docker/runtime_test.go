@@ -14,3 +14,9 @@ func TestAnImageThatIsNotThereIsNamed(t *testing.T) {
 	_, err := runtime.Prepare(t.Context(), launcher.Env{StateDir: t.TempDir()}, new(launcher.Tail))
 	testkit.Fails(t, err, "cannot create a container of No Such Image")
 }
+
+func TestAnEngineThatCannotShareTheHostIsRefused(t *testing.T) {
+	testkit.Check(t, checkEngine("unix:///var/run/docker.sock", []string{"name=seccomp,profile=default"}))
+	testkit.Fails(t, checkEngine("tcp://docker:2375", nil), "on this host")
+	testkit.Fails(t, checkEngine("unix:///run/user/1000/docker.sock", []string{"name=rootless"}), "not rootless")
+}
