@@ -26,7 +26,9 @@ const (
 type seller struct {
 	Account
 	backlog int64
-	run     atomic.Pointer[run]
+	// added is when control added it, if it did. Live events begin no earlier.
+	added time.Time
+	run   atomic.Pointer[run]
 }
 
 // A run is an account since it was made or last reset.
@@ -45,6 +47,9 @@ type accounts struct {
 
 // openAccounts makes the accounts of the configuration, and returns the first.
 func (s *Server) openAccounts() (Account, error) {
+	if err := s.readOwnEvents(); err != nil {
+		return Account{}, err
+	}
 	s.accounts.byToken = map[string]*seller{}
 	if len(s.config.Accounts) == 0 {
 		open := &seller{Account: Account{Name: "default"}, backlog: s.config.Backlog}
@@ -52,15 +57,15 @@ func (s *Server) openAccounts() (Account, error) {
 		return open.Account, s.reset(open)
 	}
 	for _, given := range s.config.Accounts {
-		if err := s.addAccount(given, s.config.Backlog); err != nil {
+		if err := s.addAccount(given, s.config.Backlog, time.Time{}); err != nil {
 			return Account{}, err
 		}
 	}
 	return s.config.Accounts[0], nil
 }
 
-func (s *Server) addAccount(given Account, backlog int64) error {
-	added := &seller{Account: given, backlog: backlog}
+func (s *Server) addAccount(given Account, backlog int64, at time.Time) error {
+	added := &seller{Account: given, backlog: backlog, added: at}
 	if err := cmp.Or(given.check(), checkCount("backlog", backlog)); err != nil {
 		return err
 	}
@@ -93,6 +98,7 @@ func (s *Server) reset(a *seller) error {
 	if err != nil {
 		return err
 	}
+	liveSince = slices.MaxFunc([]time.Time{liveSince, a.added.Add(-lateness)}, time.Time.Compare)
 	rules := account.New(events, clock, seed)
 	rules.Speak(s.format)
 	rules.EndBacklog(a.backlog)
@@ -117,23 +123,29 @@ func (s *Server) reset(a *seller) error {
 	return nil
 }
 
-// fill adds the backlog and then the user's events, and returns when live events may begin.
-func (s *Server) fill(events *feed.Feed, backlog int64, start time.Time) (liveSince time.Time, err error) {
-	var own []ens.Event
+// readOwnEvents puts the user's events in order of date. The first feed completes them, and the others share the result.
+func (s *Server) readOwnEvents() error {
 	for _, event := range s.config.Events {
 		parsed, err := feed.Parse(event.JSON)
 		if err != nil || len(parsed) != 1 {
-			return time.Time{}, errors.Join(errors.New("an event's JSON must be one object"), err)
+			return errors.Join(errors.New("an event's JSON must be one object"), err)
 		}
 		given, err := s.style.Identify(parsed[0])
 		if err != nil {
-			return time.Time{}, err
+			return err
 		}
-		own = append(own, ens.Event{
-			ID: cmp.Or(event.ID, given.ID), Type: cmp.Or(event.Type, given.Type), Date: cmp.Or(event.Date, given.Date, start), JSON: given.JSON,
+		s.own = append(s.own, ens.Event{
+			ID: cmp.Or(event.ID, given.ID), Type: cmp.Or(event.Type, given.Type), Date: cmp.Or(event.Date, given.Date, s.config.Start), JSON: given.JSON,
 		})
 	}
-	slices.SortStableFunc(own, func(a, b ens.Event) int { return a.Date.Compare(b.Date) })
+	s.config.Events = nil
+	slices.SortStableFunc(s.own, func(a, b ens.Event) int { return a.Date.Compare(b.Date) })
+	return nil
+}
+
+// fill adds the backlog and then the user's events, and returns when live events may begin.
+func (s *Server) fill(events *feed.Feed, backlog int64, start time.Time) (liveSince time.Time, err error) {
+	own := s.own
 	end, liveSince := start, start
 	if len(own) > 0 {
 		end = slices.MinFunc([]time.Time{end, own[0].Date}, time.Time.Compare)
@@ -141,7 +153,8 @@ func (s *Server) fill(events *feed.Feed, backlog int64, start time.Time) (liveSi
 	}
 	events.Generate(Batch{Count: backlog}, end.Add(-time.Duration(backlog)*feed.NaturalSpacing), feed.NaturalSpacing)
 	if len(own) > 0 {
-		_, err = events.Store(own)
+		own, err = events.Store(own)
+		s.completing.Do(func() { s.own = own })
 	}
 	return liveSince, err
 }

@@ -84,7 +84,7 @@ func (r controlRequest) addAccount() (any, error) {
 		return nil, err
 	}
 	added := Account{Name: cmp.Or(wanted.Name, "account-"+strings.ToLower(rand.Text()[:8])), Token: cmp.Or(wanted.Token, rand.Text())}
-	return added, r.server.addAccount(added, wanted.Backlog)
+	return added, r.server.addAccount(added, wanted.Backlog, time.Now())
 }
 
 func (r controlRequest) removeAccount() (any, error) {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"encoding/json"
 	"net/http"
+	"net/http/httptest"
 	"os/exec"
 	"strings"
 	"sync"
@@ -247,5 +248,34 @@ func BenchmarkStartAndStop(b *testing.B) {
 		mock := testkit.Must(mockserver.New(mockserver.Config{Backlog: 1000}))
 		testkit.Check(b, mock.Listen("127.0.0.1:0", nil))
 		mock.Close()
+	}
+}
+
+func TestANewAccountInheritsNoLiveEvents(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		mock := mockserver.Start(t, mockserver.Config{InMemory: true, Tuning: mockserver.Tuning{Rate: new(10.0)}})
+		time.Sleep(time.Minute)
+		testkit.Must(mock.NewAccount(t.Context()))
+		states := testkit.Must(mock.Accounts(t.Context()))
+		testkit.Equal(t, []bool{states[0].Events > 500, states[1].Events == 0}, []bool{true, true})
+	})
+}
+
+func TestRequestsAsOtherToolkitsWriteThem(t *testing.T) {
+	mock := mockserver.Start(t, mockserver.Config{InMemory: true, Backlog: 5})
+	envelope := func(namespace, header, fields string) string {
+		return `<e:Envelope xmlns:e="` + namespace + `"><e:Header>` + header + `</e:Header><e:Body><GetEvents xmlns="urn:enstest:ens:1"><EventType>ssn</EventType>` + fields + `</GetEvents></e:Body></e:Envelope>`
+	}
+	const soap11, last = "http://schemas.xmlsoap.org/soap/envelope/", "<QuantityLimit>1</QuantityLimit>"
+	for _, c := range [][3]string{
+		{"/GetEvents", "\ufeff" + `{"EventType":"ssn","QuantityLimit":1}`, `"Events":[{`},
+		{"", envelope(soap11, "", "<StartDate>2000-01-01T00:00:00</StartDate><QuantityLimit>+2</QuantityLimit><EventsPerPage>02</EventsPerPage>"), "<Events>"},
+		{"", envelope(soap11, `<Trace e:mustUnderstand="0"/>`, last), "<Events>"},
+		{"", envelope(soap11, `<Security e:mustUnderstand="1"/>`, last), "soap:MustUnderstand"},
+		{"", envelope("http://www.w3.org/2003/05/soap-envelope", "", last), "soap:VersionMismatch"},
+	} {
+		reply := httptest.NewRecorder()
+		mock.ServeHTTP(reply, httptest.NewRequestWithContext(t.Context(), http.MethodPost, "/ens"+c[0], strings.NewReader(c[1])))
+		testkit.Contains(t, reply.Body.String(), c[2])
 	}
 }

@@ -27,14 +27,16 @@ import (
 type Server struct {
 	*Control
 
-	config   Config
-	format   binding.Format
-	style    *feed.Style
-	accounts accounts
-	budget   *account.Budget
-	log      *callLog
-	control  func() http.Handler
-	stop     func()
+	config     Config
+	format     binding.Format
+	style      *feed.Style
+	own        []protocol.Event
+	completing sync.Once
+	accounts   accounts
+	budget     *account.Budget
+	log        *callLog
+	control    func() http.Handler
+	stop       func()
 }
 
 var errNoOwnEvents = errors.New(protocol.NotInFormat + protocol.OwnEvents)

@@ -165,7 +165,7 @@ func (f *File) Fault(_ *Request, fault protocol.Error) *Response {
 		response.fault = fault // for the challenge
 	}
 	if m.encoding == "soap" {
-		response.body = soap.AppendFault(response.body, byClient(fault.Code), fault.Message, body)
+		response.body = soap.AppendFault(response.body, blame(fault.Code), fault.Message, body)
 	} else if m.body != nil {
 		response.body = m.encode(response.body, body)
 	}

@@ -47,6 +47,7 @@ type Request struct {
 
 	Format    Format
 	namespace string // for the built-in SOAP
+	soapFault string // its code, if SOAP has one of its own for what is wrong
 	fields    string // the body, as JSON
 }
 

@@ -34,6 +34,9 @@ func (m *message) encode(dst, body []byte) []byte {
 
 // decode turns a body into JSON. An XML one must be in the namespace, if there is one.
 func (m *message) decode(body []byte, contentType, namespace string) (gjson.Result, error) {
+	if !m.isXML() { // which has its own use for one
+		body = withoutBOM(body)
+	}
 	switch {
 	case m.body == nil || len(bytes.TrimSpace(body)) == 0:
 		return gjson.Result{}, nil

@@ -2,6 +2,7 @@ package binding
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"net/http"
@@ -56,15 +57,18 @@ func (builtin) Fault(r *Request, fault protocol.Error) *Response {
 	detail = append(detail, '}')
 	if r.namespace != "" {
 		inNamespace := fmt.Appendf(nil, `{"Error":{"@xmlns":%s,%s}`, gjson.AppendJSONString(nil, r.namespace), detail[1:])
-		reply.status, reply.body = faultStatus(fault.Code, true), soap.AppendFault(reply.body, byClient(fault.Code), fault.Error(), inNamespace)
+		reply.status, reply.body = faultStatus(fault.Code, true), soap.AppendFault(reply.body, cmp.Or(r.soapFault, blame(fault.Code)), fault.Error(), inNamespace)
 	} else {
 		reply.body = append(append(append(reply.body, `{"Error":`...), detail...), "}\n"...)
 	}
 	return reply
 }
 
-func byClient(code protocol.Code) bool {
-	return code.HTTPStatus() < http.StatusInternalServerError && code != protocol.Throttled
+func blame(code protocol.Code) string {
+	if code.HTTPStatus() < http.StatusInternalServerError && code != protocol.Throttled {
+		return "Client"
+	}
+	return "Server"
 }
 
 // faultStatus is 500 for every SOAP Fault but a challenge, which HTTP stacks answer only when it is a 401.

@@ -62,7 +62,7 @@ func (b builtin) read(r *http.Request, request *Request) error {
 	defer requestBuffers.Put(buffer)
 	body, err := ReadBody(r, buffer)
 	name := strings.Trim(strings.TrimPrefix(r.URL.Path, Path), "/")
-	switch request.fields = string(body); {
+	switch request.fields = string(withoutBOM(body)); {
 	case err != nil:
 		return err
 	case r.Method != http.MethodPost:
@@ -72,8 +72,11 @@ func (b builtin) read(r *http.Request, request *Request) error {
 	case name == "":
 		request.Operation, request.namespace = "a SOAP call", b.namespace
 		message, err := soap.Decode(body, r.Header.Get("Content-Type"))
-		if err != nil {
+		switch request.soapFault = message.Fault; {
+		case err != nil:
 			return invalid("%v", err)
+		case message.Fault != "":
+			return invalid("a header must be understood, and the service understands none")
 		}
 		if name, request.fields = message.Name, string(message.JSON); message.Namespace != b.namespace {
 			return invalid("the operation's element must be in the namespace %s", b.namespace)
@@ -109,6 +112,8 @@ func (r *Request) Outline(sent *http.Request) string {
 	}
 	return words.Printable(words.Clip(longWord.ReplaceAllString(outline, "…"), 300))
 }
+
+func withoutBOM(body []byte) []byte { return bytes.TrimPrefix(body, []byte("\ufeff")) }
 
 // ReadBody refuses a request that is too large.
 func ReadBody(r *http.Request, buffer *bytes.Buffer) ([]byte, error) {

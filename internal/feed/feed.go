@@ -96,7 +96,9 @@ func (f *Feed) interruptLive(now time.Time) (resume func()) {
 	}
 	live.Count, f.live = live.arrived(now), nil
 	return func() {
-		f.live = f.appendRun(run{start: now, spacing: live.spacing, Batch: protocol.Batch{Count: endless}})
+		// It keeps its stride, or frequent interruptions would stop a slow rate altogether.
+		start := live.start.Add(time.Duration(float64(live.Count) * live.spacing * float64(time.Second)))
+		f.live = f.appendRun(run{start: start, notBefore: now.Unix(), spacing: live.spacing, Batch: protocol.Batch{Count: endless}})
 	}
 }
 

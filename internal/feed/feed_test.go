@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"math"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -133,4 +134,26 @@ func FuzzParse(f *testing.F) {
 			}
 		}
 	})
+}
+
+func TestFrequentEmitsDoNotStopASlowRate(t *testing.T) {
+	now := time.Unix(1e9, 0)
+	f := New(1, func() time.Time { return now })
+	f.SetRate(0.5, time.Time{})
+	for range 100 {
+		now = now.Add(time.Second)
+		f.Generate(protocol.Batch{Count: 1}, time.Time{}, 0)
+	}
+	end, _ := f.End(Orders)
+	if events := f.Read(Orders, 0, end); end < 146 || end > 150 || !slices.IsSortedFunc(events, func(a, b protocol.Event) int { return a.Date.Compare(b.Date) }) {
+		t.Errorf("%d events, want about 150 in order of date", end)
+	}
+}
+
+func TestAPageIsToldFromAnEventThatHasAListOfEvents(t *testing.T) {
+	for content, want := range map[string]int{
+		`{"events":[{"a":1},{"a":2}]}`: 2, `{"Events":[{"a":1},{"a":2}],"PagingCookie":{},"More":1}`: 2, `{"EventId":"a","Events":[{"a":1},{"a":2}]}`: 1, `[{"Events":[]}]`: 1,
+	} {
+		testkit.Equal(t, len(testkit.Must(Parse([]byte(content)))), want)
+	}
 }

@@ -41,9 +41,7 @@ func Parse(data []byte) ([]protocol.Event, error) {
 		}
 		start := decoder.InputOffset() - int64(len(raw))
 		items := gjson.ParseBytes(raw)
-		if page := items.Get("Events"); page.IsArray() {
-			items = page
-		}
+		items = eventsOfPage(items)
 		if !items.IsArray() {
 			items = gjson.Parse("[" + items.Raw + "]")
 		}
@@ -55,6 +53,22 @@ func Parse(data []byte) ([]protocol.Event, error) {
 			events = append(events, event)
 		}
 	}
+}
+
+// eventsOfPage returns anything else as it is. An event may well have a list named Events, so a page is known by having
+// that alone, or beside a page's other fields.
+func eventsOfPage(value gjson.Result) gjson.Result {
+	events, keys, paged := value, 0, false
+	for key, inner := range value.ForEach {
+		if keys++; input.SameName(key.Str, "Events") && inner.IsArray() {
+			events = inner
+		}
+		paged = paged || input.SameName(key.Str, "PagingCookie") || input.SameName(key.Str, "MorePagesAvailable")
+	}
+	if keys == 1 || paged {
+		return events
+	}
+	return value
 }
 
 // headerField returns the required field that the key spells, if any.

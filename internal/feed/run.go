@@ -20,6 +20,7 @@ type run struct {
 	style          *Style
 	key            uint64
 	start          time.Time
+	notBefore      int64   // in Unix time, if earlier dates are taken
 	spacing        float64 // seconds from one event to the next
 	first          int64   // the position of a dense run
 	dense          bool    // every order event yields one of each type
@@ -85,7 +86,7 @@ func (r run) date(index int64) time.Time {
 		index++
 	}
 	elapsed := float64(index+1)*r.spacing + float64(r.start.Nanosecond())/1e9
-	return time.Unix(r.start.Unix()+int64(elapsed), 0).UTC()
+	return time.Unix(max(r.start.Unix()+int64(elapsed), r.notBefore), 0).UTC()
 }
 
 // arrived is how many events the run holds at the given time.

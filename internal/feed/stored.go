@@ -1,6 +1,7 @@
 package feed
 
 import (
+	"bytes"
 	"cmp"
 	"fmt"
 	"maps"
@@ -51,7 +52,9 @@ func (f *Feed) Store(events []protocol.Event) ([]protocol.Event, error) {
 			return nil, fmt.Errorf("event %q is dated before the feed's last one (%s), and dates never decrease; leave EventDate out to use the present",
 				event.ID, latest[kind].Format(time.RFC3339))
 		}
-		event.JSON = f.Style.stamp(event)
+		if stamped := f.Style.stamp(event); !bytes.Equal(stamped, event.JSON) { // feeds share what is complete already
+			event.JSON = stamped
+		}
 		ids[event.ID], latest[kind] = true, event.Date
 		byType[kind], completed[i] = append(byType[kind], event), event
 	}

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io"
 	"mime"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -26,6 +27,8 @@ type Message struct {
 	Name      string
 	Namespace string
 	JSON      []byte
+	// Fault, if set, is the code that a server must answer with: VersionMismatch or MustUnderstand.
+	Fault string
 }
 
 // XML has only text and elements. These tables give the types that the WSDL would.
@@ -38,11 +41,11 @@ var (
 )
 
 type element struct {
-	name       xml.Name
-	isNil      bool
-	attributes []xml.Attr // those of the data, which have no namespace
-	text       []byte
-	children   []*element
+	name                  xml.Name
+	isNil, mustUnderstand bool
+	attributes            []xml.Attr // those of the data, which have no namespace
+	text                  []byte
+	children              []*element
 }
 
 // Decode reads a message that came with the given Content-Type.
@@ -58,8 +61,12 @@ func DecodeAny(body []byte, contentType string, enveloped bool) (Message, error)
 	} else if !enveloped {
 		return Message{Name: root.name.Local, Namespace: root.name.Space, JSON: root.appendObject(nil)}, nil
 	}
+	var message Message
 	if root.name != (xml.Name{Space: envelopeNamespace, Local: "Envelope"}) {
-		return Message{}, errors.New("the root element must be a SOAP 1.1 Envelope")
+		if root.name.Local == "Envelope" {
+			message.Fault = "VersionMismatch"
+		}
+		return message, errors.New("the root element must be a SOAP 1.1 Envelope")
 	}
 	content := root.child("Body").children
 	if len(content) != 1 {
@@ -69,7 +76,11 @@ func DecodeAny(body []byte, contentType string, enveloped bool) (Message, error)
 	if fields.name.Local == "Fault" {
 		fields = fields.child("detail")
 	}
-	return Message{Name: content[0].name.Local, Namespace: content[0].name.Space, JSON: fields.appendObject(nil)}, nil
+	if slices.ContainsFunc(root.child("Header").children, func(header *element) bool { return header.mustUnderstand }) {
+		message.Fault = "MustUnderstand"
+	}
+	message.Name, message.Namespace, message.JSON = content[0].name.Local, content[0].name.Space, fields.appendObject(nil)
+	return message, nil
 }
 
 // newDecoder ranks the sources of the encoding as RFC 7303 does: byte order mark, Content-Type, XML declaration.
@@ -103,7 +114,7 @@ func parse(decoder *xml.Decoder) (*element, error) {
 			if len(open) > maxDepth {
 				return nil, fmt.Errorf("elements are nested more than %d deep", maxDepth)
 			}
-			child := &element{name: token.Name, isNil: slices.ContainsFunc(token.Attr, saysNil)}
+			child := &element{name: token.Name, isNil: says(token.Attr, "nil"), mustUnderstand: says(token.Attr, "mustUnderstand")}
 			child.attributes = slices.DeleteFunc(token.Attr, func(a xml.Attr) bool { return a.Name.Space != "" || a.Name.Local == "xmlns" })
 			parent.children = append(parent.children, child)
 			open = append(open, child)
@@ -119,9 +130,12 @@ func parse(decoder *xml.Decoder) (*element, error) {
 	}
 }
 
-func saysNil(attribute xml.Attr) bool {
-	return attribute.Name.Local == "nil" && (attribute.Value == "true" || attribute.Value == "1")
+func says(attributes []xml.Attr, name string) bool {
+	return slices.ContainsFunc(attributes, func(a xml.Attr) bool { return a.Name.Local == name && (a.Value == "true" || a.Value == "1") })
 }
+
+// XML Schema allows a sign and zeros before a number, and a date with no zone, which is taken for UTC.
+var padded, zoneless = regexp.MustCompile(`^(?:\+|(-))?0*(\d+)$`), regexp.MustCompile(`^[\d-]+T[\d:.]+$`)
 
 func (e *element) child(name string) *element {
 	for _, child := range e.children {
@@ -171,6 +185,9 @@ func (e *element) appendObject(dst []byte) []byte {
 func (e *element) appendValue(dst []byte) []byte {
 	text := string(e.text)
 	trimmed := strings.TrimSpace(text)
+	if slices.Contains(numbers, e.name.Local) {
+		trimmed = padded.ReplaceAllString(trimmed, "$1$2")
+	}
 	switch name := e.name.Local; {
 	case e.isNil:
 		return append(dst, "null"...)
@@ -181,7 +198,7 @@ func (e *element) appendValue(dst []byte) []byte {
 	case slices.Contains(booleans, name) && slices.Contains([]string{"true", "false", "1", "0"}, trimmed):
 		return strconv.AppendBool(dst, trimmed == "true" || trimmed == "1")
 	case name == "StartDate" || name == "EventDate":
-		text = trimmed
+		text = zoneless.ReplaceAllString(trimmed, "${0}Z")
 	}
 	return gjson.AppendJSONString(dst, text)
 }

@@ -39,12 +39,8 @@ func AppendEnvelope(dst, object []byte) []byte {
 }
 
 // AppendFault writes a whole Fault, with the fields of a JSON object as its detail.
-func AppendFault(dst []byte, byClient bool, reason string, detail []byte) []byte {
-	code := "soap:Server"
-	if byClient {
-		code = "soap:Client"
-	}
-	dst = append(dst, openEnvelope+"<soap:Fault><faultcode>"+code+"</faultcode><faultstring>"...)
+func AppendFault(dst []byte, code, reason string, detail []byte) []byte {
+	dst = append(dst, openEnvelope+"<soap:Fault><faultcode>soap:"+code+"</faultcode><faultstring>"...)
 	dst = append(appendText(dst, reason), "</faultstring><detail>"...)
 	return append(AppendFields(dst, detail), "</detail></soap:Fault>"+closeEnvelope...)
 }

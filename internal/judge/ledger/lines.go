@@ -15,13 +15,13 @@ import (
 )
 
 // MaxBytes bounds what is read of a store.
-const MaxBytes = 64 << 20
+const MaxBytes = 256 << 20
 
 // EventID is the default key.
 const EventID = "EventId"
 
 const (
-	maxLines     = 3_000_000
+	maxLines     = 6_000_000
 	maxLineBytes = 1 << 20
 	maxLineDepth = 64
 	// Looking for the end of an object that has none can read far, so that is tried only so often.
