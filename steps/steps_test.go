@@ -59,6 +59,16 @@ func TestAFaultyClientFailsTheTest(t *testing.T) {
 	}
 }
 
+func TestRunSelectsScenariosByTheirSubtests(t *testing.T) {
+	if os.Getenv("SELECTING") != "" {
+		steps.TestClient(t, fixture("reference"), steps.Options{VirtualTime: true})
+		return
+	}
+	command := exec.CommandContext(t.Context(), os.Args[0], "-test.v", "-test.run", "^"+t.Name()+"$/^An_outage$")
+	command.Env = append(os.Environ(), "SELECTING=1")
+	testkit.Contains(t, string(testkit.Must(command.Output())), "--- PASS: "+t.Name()+"/An_outage", "Faults struck: 6 outage\n")
+}
+
 type ownStore struct {
 	mu         sync.Mutex
 	ids        []string

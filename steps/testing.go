@@ -5,6 +5,8 @@ import (
 	"context"
 	"fmt"
 	"runtime"
+	"slices"
+	"sync"
 	"testing"
 	"testing/synctest"
 
@@ -24,8 +26,7 @@ func TestClient(t *testing.T, client Client, options Options) {
 	}
 	scenarios, _, err := choose(options.Features, suite.Selection{Tags: options.Tags})
 	run := start(t, client, options, err)
-	results := run.JudgeClient(t.Context(), scenarios)
-	tell(t, results, run.repeat())
+	subtests(t, scenarios, run.JudgeClient, run.repeat)
 }
 
 // TestEndpoint runs the endpoint suite on any implementation of the four operations, with a subtest for each scenario.
@@ -35,7 +36,9 @@ func TestEndpoint(t *testing.T, service ens.Service, options EndpointOptions) {
 	if err != nil {
 		t.Fatal("enstest: ", err)
 	}
-	tell(t, new(Run).JudgeEndpoint(t.Context(), options.endpoint(service), scenarios), "")
+	subtests(t, scenarios, func(ctx context.Context, selected []suite.Scenario) []suite.Result {
+		return new(Run).JudgeEndpoint(ctx, options.endpoint(service), selected)
+	}, func() string { return "" })
 }
 
 // Explore runs so many random schedules of arrivals, faults and kills in virtual time, with waits of minutes and cookies
@@ -75,22 +78,53 @@ func (r *Run) repeat() string {
 	return fmt.Sprintf("Options{Seed: %d, Pace: %q}", r.Seed, r.Client.Pace)
 }
 
-func tell(t *testing.T, results []suite.Result, repeat string) {
+// subtests opens one for each scenario, to learn which of them -run selects, and then judges those together.
+func subtests(t *testing.T, scenarios []suite.Scenario, judgeAll func(context.Context, []suite.Scenario) []suite.Result, repeat func() string) {
 	t.Helper()
-	for _, result := range results {
-		result.Repeat = repeat
-		t.Run(result.Name, func(t *testing.T) {
-			switch result.Status {
-			case judge.Passed:
-			case judge.Skipped:
-				t.Skip(result.Reason)
-			default:
-				t.Errorf("%s (%s)\n%s", result.Status, result.Location(), report.Explain(result))
-			}
+	var open sync.WaitGroup
+	defer open.Wait()
+	waiting := map[string]chan suite.Result{}
+	scenarios = slices.DeleteFunc(scenarios, func(scenario suite.Scenario) bool {
+		selected, result := make(chan bool, 2), make(chan suite.Result, 1)
+		open.Go(func() {
+			t.Run(scenario.Name, func(t *testing.T) {
+				selected <- true
+				tell(t, <-result)
+			})
+			selected <- false
 		})
+		waiting[scenario.Location()] = result
+		return !<-selected
+	})
+	defer func() {
+		for _, result := range waiting {
+			close(result)
+		}
+	}()
+	if len(scenarios) == 0 {
+		return
+	}
+	results := judgeAll(t.Context(), scenarios)
+	for _, result := range results {
+		if result.Repeat = repeat(); slices.ContainsFunc(scenarios, func(s suite.Scenario) bool { return s.Location() == result.Location() }) {
+			waiting[result.Location()] <- result
+		} else { // the contract scenario, which has stopped the run
+			t.Errorf("%s (%s)\n%s", result.Status, result.Location(), report.Explain(result))
+		}
 	}
 	if suite.Count(results, judge.Skipped) == len(results) {
 		t.Error("enstest: every scenario was skipped, so nothing was checked")
 	}
 	t.Log("\n" + report.Run{Results: results}.Checked())
+}
+
+func tell(t *testing.T, result suite.Result) {
+	t.Helper()
+	switch result.Status {
+	case judge.Passed:
+	case judge.Skipped:
+		t.Skip(result.Reason)
+	default:
+		t.Errorf("%s (%s)\n%s", result.Status, result.Location(), report.Explain(result))
+	}
 }

@@ -32,8 +32,9 @@ var hasty = []string{"--settle", "1s", "--hang-limit", "3s"}
 
 var severalStreams = []string{"--event-types", "ssn,claim", "--account-count", "2"}
 
+// aimedAt fixes the pace, since a scenario on size shrinks for a client that a busy machine has made look slow.
 func aimedAt(client clients.Client) []string {
-	return append(client.Flags(), "--name", client.Scenario)
+	return append(client.Flags(), "--pace", "pause=25ms,lag=0s,page=1ms", "--name", client.Scenario)
 }
 
 func TestDemo(t *testing.T) {

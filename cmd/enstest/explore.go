@@ -46,7 +46,7 @@ func (f *exploreFlags) run(command *cobra.Command, args []string) error {
 		return errors.New("--time must be longer than 0")
 	}
 	f.out = cmp.Or(f.out, fmt.Sprintf("explore-%d.feature", run.Seed))
-	if err := errors.Join(report.CheckWritable(f.out), f.output.begin(command, 1)); err != nil {
+	if err := errors.Join(report.CheckWritable(f.out), f.output.begin(command, 1, f.out)); err != nil {
 		return err
 	}
 	run.Say = f.output.console.Say

@@ -20,7 +20,7 @@ func judgeCommand() *cobra.Command {
 				return err
 			}
 			defer file.Close()
-			if err := output.begin(command, 0); err != nil {
+			if err := output.begin(command, 0, args[0]); err != nil {
 				return err
 			}
 			results, err := report.JudgeRecord(file)

@@ -29,7 +29,7 @@ func TestEndlessInputIsRefusedUnderAMemoryCap(t *testing.T) {
 		{[]any{"judge", "/dev/zero"}, "line 1"},
 		{[]any{"client", "--reset-cmd", "yes", "true"}, "limit of 64 MiB"},
 		{[]any{"client", "--start-timeout", "1s", "--", "sh", "-c", "yes chatter >&2"}, "| chatter"},
-		{[]any{"client", hasty, "--delivered-cmd", "yes | head -n 4000000 # ENS_STATE_DIR", fixture("reference")}, "limit of 3000000 lines"},
+		{[]any{"client", hasty, "--delivered-cmd", "yes | head -n 7000000 # ENS_STATE_DIR", fixture("reference")}, "limit of 6000000 lines"},
 	} {
 		s := newShell(t)
 		testkit.Contains(t, s.finish(2, s.command("sh", s.capped(c.args...)...)), c.want)
@@ -59,7 +59,7 @@ func TestTheMockOutlastsEndlessAndSlowRequests(t *testing.T) {
 		return "POST " + path + " HTTP/1.1\r\nHost: localhost\r\nTransfer-Encoding: chunked\r\n\r\nfffffffff\r\n"
 	}
 	testkit.Contains(t, send(post("/ens/GetMore"), zeros), "at most 64 KiB")
-	testkit.Contains(t, send(post("/control/verdict"), zeros), "limit of 64 MiB")
+	testkit.Contains(t, send(post("/control/verdict"), zeros), "limit of 256 MiB")
 	testkit.Contains(t, send("GET / HTTP/1.1\r\nX: ", zeros), "431")
 	testkit.Equal(t, send(post("/ens/GetMore"), http.NoBody), "")
 	s.run(0, "health", "--addr", address)

@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
+	"github.com/enstest/enstest/cmd/enstest/internal/config"
 	"github.com/enstest/enstest/internal/report"
 	"github.com/enstest/enstest/internal/suite"
 	"github.com/enstest/enstest/internal/words"
@@ -37,9 +38,14 @@ func (f *outputFlags) addRecord(flags *pflag.FlagSet) {
 	flags.StringVar(&f.record, "record", "", "`file` to save the histories in, for enstest judge")
 }
 
-func (f *outputFlags) begin(command *cobra.Command, total int) (err error) {
+func (f *outputFlags) begin(command *cobra.Command, total int, inputs ...string) (err error) {
+	command.Flags().VisitAll(func(flag *pflag.Flag) {
+		if flag.Annotations[config.PathAnnotation] != nil || flag.Name == "config" {
+			inputs = append(inputs, flag.Value.String())
+		}
+	})
 	f.console, f.began = report.Console{Out: command.OutOrStdout(), Verbose: f.verbose, Total: total}, time.Now()
-	f.files, err = report.Files(f.reports, f.record)
+	f.files, err = report.Files(f.reports, f.record, append(inputs, config.DefaultFile)...)
 	return err
 }
 
@@ -101,7 +107,7 @@ func (f *suiteFlags) choose(command *cobra.Command, choose steps.Chooser) ([]sui
 		}
 		f.stale = f.known.Stale(f.knownPath, append(loaded, builtIn...))
 	}
-	return scenarios, f.begin(command, len(scenarios))
+	return scenarios, f.begin(command, len(scenarios), f.features...)
 }
 
 // tell completes and prints a result. It says only what to add to the command, since the user's own words may hold a password.

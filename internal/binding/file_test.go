@@ -75,7 +75,8 @@ func TestOperationsThatAreEquallyNearAreAllNamed(t *testing.T) {
 }
 
 func TestAReplyWithAnotherRootIsToldSo(t *testing.T) {
-	file := testkit.Must(parse(small[:strings.Index(small, "page:")] + "page: {format: xml, body: {Page: {more: $MorePagesAvailable|y-n, data: $Events, next: $PagingCookie}}}"))
+	requests, _, _ := strings.Cut(small, "page:")
+	file := testkit.Must(parse(requests + "page: {format: xml, body: {Page: {more: $MorePagesAvailable|y-n, data: $Events, next: $PagingCookie}}}"))
 	_, err := file.decode(protocol.GetMore, &http.Response{StatusCode: http.StatusOK}, []byte("<Other/>"))
 	testkit.Fails(t, err, "the root element must be Page")
 	reply := testkit.Must(file.decode(protocol.GetMore, &http.Response{StatusCode: http.StatusOK}, []byte("<Page><more>Y</more><next>c</next></Page>")))

@@ -148,12 +148,12 @@ func (d *delivery) missed(held Holding, calls streamCalls, missing []listed) Fin
 		f.Events = append(f.Events, calls.trace(event, s.Sent))
 	}
 	f.What = about(held.Stream, fmt.Sprintf("the store lacks %d of the %s due", f.Count, words.Count(held.Stored+held.Lacking, "event")))
-	f.Seq, f.reason, f.Cause = calls.explainMissed(f.Events)
-	if len(f.Events) > 0 && slices.Contains(slices.Collect(maps.Values(held.Replaced)), f.Events[0].Number-1) && f.reason == "not-stored" {
-		f.reason = "changed"
+	f.Seq, f.Reason, f.Cause = calls.explainMissed(f.Events)
+	if len(f.Events) > 0 && slices.Contains(slices.Collect(maps.Values(held.Replaced)), f.Events[0].Number-1) && f.Reason == "not-stored" {
+		f.Reason = "changed"
 	}
 	if manner := calls.lastManner(); manner != "" {
-		f.reason = manner
+		f.Reason = manner
 	}
 	if len(d.checked().Streams) > 1 {
 		f.Cause += " " + keepStreamsApart

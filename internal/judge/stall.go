@@ -46,7 +46,7 @@ func (j *Judge) giveUp(e *protocol.Entry) {
 	case s.stall.deadCookie >= repeatsToConvict:
 		stalled(s.stall.diedAt, fmt.Sprintf("the client sent a dead cookie %d times in a row", s.stall.deadCookie),
 			"An expired or invalid cookie never works again. "+recovery)
-		s.stall.finding.reason = "dead-cookie"
+		s.stall.finding.Reason = "dead-cookie"
 	case s.stall.deadAccess >= repeatsToConvict:
 		stalled(s.Last.Seq, fmt.Sprintf("the client sent a dead access token %d times in a row", s.stall.deadAccess),
 			"Fetch a new access token before expires_in has passed, and again when a call is refused with 403.")
@@ -62,7 +62,7 @@ func (j *Judge) giveUp(e *protocol.Entry) {
 		stalled(e.Seq, fmt.Sprintf("the client made no call for %s", words.Brief(e.Silence)),
 			"The client hangs, or has stopped polling. A cookie leads to later events even when MorePagesAvailable is false. "+
 				"If it only pauses this long, honour ENS_POLL_INTERVAL_MS or raise --settle.")
-		s.stall.finding.reason = "silence"
+		s.stall.finding.Reason = "silence"
 	}
 }
 

@@ -66,9 +66,8 @@ type Finding struct {
 	Events []Trace `json:"events,omitempty"`
 	// Diff shows how the first changed event differs.
 	Diff string `json:"diff,omitempty"`
-
-	// reason picks among a service's own advice on the rule.
-	reason string
+	// Reason picks among a service's own advice on the rule.
+	Reason string `json:"-"`
 }
 
 // Trace ties an event to the pages that carried it.
@@ -133,7 +132,7 @@ func (j *Judge) decide(h *protocol.History, d *delivery) Verdict {
 	}
 	slices.SortStableFunc(v.Findings, func(a, b Finding) int { return slices.Index(Rules, a.Rule) - slices.Index(Rules, b.Rule) })
 	for i, f := range v.Findings {
-		v.Findings[i].Cause = cmp.Or(h.Terms.Advice[f.Rule+"/"+f.reason], h.Terms.Advice[f.Rule], f.Cause)
+		v.Findings[i].Cause = cmp.Or(h.Terms.Advice[f.Rule+"/"+f.Reason], h.Terms.Advice[f.Rule], f.Cause)
 	}
 	if len(v.Findings) > 0 {
 		v.Findings[0].Cause = likelyCause(h.Terms.About, v.Findings[0])

@@ -10,11 +10,15 @@ import (
 	"os/exec"
 	"time"
 
+	"github.com/enstest/enstest/internal/clock"
 	"github.com/enstest/enstest/internal/input"
 	"github.com/enstest/enstest/internal/judge/ledger"
 )
 
-const shellTimeout = time.Minute
+const (
+	shellTimeout    = time.Minute
+	maxPrepareBytes = 64 << 20
+)
 
 // ErrHung is the error of a shell command that had to be killed.
 var ErrHung = fmt.Errorf("it ran for more than %v", shellTimeout)
@@ -63,14 +67,24 @@ func prepare(ctx context.Context, line string, variables map[string]string) erro
 		return err
 	}
 	defer func() { _, _ = output.Close(), os.Remove(output.Name()) }() // it holds nothing of value
+	ctx, flooded := context.WithCancelCause(ctx)
+	defer flooded(nil)
+	go func() {
+		for clock.Sleep(ctx, 10*time.Millisecond) == nil {
+			if info, err := output.Stat(); err == nil && info.Size() > maxPrepareBytes {
+				flooded(fmt.Errorf("its output is larger than the limit of %d MiB", maxPrepareBytes>>20))
+			}
+		}
+	}()
 	args := ShellArgs(line)
 	command := exec.CommandContext(ctx, args[0], args[1:]...)
-	command.Env, command.Stderr, command.SysProcAttr = environment(variables), output, ownSession()
+	command.Env, command.Stdout, command.Stderr, command.SysProcAttr = environment(variables), output, output, ownSession()
 	command.Cancel = func() error { signalGroup(command.Process.Pid, true); return nil }
 	if err := command.Run(); err != nil {
 		var stderr Tail
 		stderr.Hide(settings(line)...)
-		_, _ = io.Copy(&stderr, io.NewSectionReader(output, 0, 1<<20)) // the error is reported with or without it
+		_, _ = output.Seek(0, io.SeekStart) // the error is reported with or without the output
+		_, _ = io.Copy(&stderr, output)
 		return &ShellError{cmp.Or(context.Cause(ctx), err), stderr.Lines()}
 	}
 	return nil

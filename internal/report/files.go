@@ -23,8 +23,8 @@ type File struct {
 }
 
 // Files reads targets such as "junit:out.xml", and a path for the history record, which may be empty.
-// It makes sure now, before a long run, that each can be written.
-func Files(targets []string, record string) ([]File, error) {
+// It makes sure now, before a long run, that each can be written, and would overwrite no other and no input.
+func Files(targets []string, record string, inputs ...string) ([]File, error) {
 	var files []File
 	for _, target := range targets {
 		format, path, _ := strings.Cut(target, ":")
@@ -42,9 +42,24 @@ func Files(targets []string, record string) ([]File, error) {
 	for _, file := range files {
 		if err := CheckWritable(file.path); err != nil {
 			return nil, err
+		} else if slices.ContainsFunc(inputs, func(other string) bool { return sameFile(other, file.path) }) {
+			return nil, fmt.Errorf("%s is an input or another report of this run, and would be overwritten", file.path)
 		}
+		inputs = append(inputs, file.path)
 	}
 	return files, nil
+}
+
+// sameFile also knows two names of a file that is not there yet. A device, such as /dev/stdout, can take any number.
+func sameFile(a, b string) bool {
+	first, absent := os.Stat(a)
+	second, _ := os.Stat(b)
+	if absent == nil {
+		return first.Mode().IsRegular() && os.SameFile(first, second)
+	}
+	folder, _ := os.Stat(filepath.Dir(a)) // SameFile takes what could not be read for different
+	other, _ := os.Stat(filepath.Dir(b))
+	return filepath.Base(a) == filepath.Base(b) && os.SameFile(folder, other)
 }
 
 // CheckWritable makes the path's folder, and leaves the file as it is.

@@ -10,12 +10,22 @@ import (
 
 	"github.com/enstest/enstest/internal/judge"
 	"github.com/enstest/enstest/internal/suite"
+	"github.com/enstest/enstest/internal/words"
 )
 
 var (
 	commandData     = strings.NewReplacer("%", "%25", "\r", "%0D", "\n", "%0A")
 	commandProperty = strings.NewReplacer("%", "%25", "\r", "%0D", "\n", "%0A", ":", "%3A", ",", "%2C")
 )
+
+// annotation keeps within the 4096 characters that GitHub shows, and keeps the last line, which says how to repeat the failure.
+func annotation(result suite.Result) string {
+	told := Explain(result)
+	if len(told) > 4000 {
+		return words.Clip(told, 3500) + "\n" + words.Clip(repeatLine(result), 500)
+	}
+	return told
+}
 
 // GitHub prints annotations and adds a step summary, when run by GitHub Actions.
 func GitHub(out io.Writer, run Run) error {
@@ -33,7 +43,7 @@ func GitHub(out io.Writer, run Run) error {
 			if !strings.HasPrefix(result.Path, suite.Builtin+"/") {
 				place = fmt.Sprintf("file=%s,line=%d,", commandProperty.Replace(result.Path), result.Line)
 			}
-			fmt.Fprintf(out, "::error %stitle=%s::%s\n", place, commandProperty.Replace(result.Name), commandData.Replace(Explain(result)))
+			fmt.Fprintf(out, "::error %stitle=%s::%s\n", place, commandProperty.Replace(defuse(result.Name)), commandData.Replace(defuse(annotation(result))))
 		}
 	}
 	path := os.Getenv("GITHUB_STEP_SUMMARY")

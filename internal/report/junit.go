@@ -22,8 +22,6 @@ type junitSuite struct {
 type junitCase struct {
 	Name    string       `xml:"name,attr"`
 	Class   string       `xml:"classname,attr"`
-	File    string       `xml:"file,attr"`
-	Line    int          `xml:"line,attr"`
 	Time    string       `xml:"time,attr"`
 	Failure *junitDetail `xml:"failure"`
 	Error   *junitDetail `xml:"error"`
@@ -44,7 +42,7 @@ func writeJUnit(w io.Writer, run Run) error {
 		Failures: count(judge.Failed), Errors: count(judge.Inconclusive), Skipped: count(judge.Skipped) + count(suite.Known),
 	}
 	for _, result := range run.Results {
-		c := junitCase{Name: result.Name, Class: result.Feature, File: result.Path, Line: result.Line, Time: fmt.Sprintf("%.3f", result.Duration.Seconds())}
+		c := junitCase{Name: result.Name, Class: result.Feature, Time: fmt.Sprintf("%.3f", result.Duration.Seconds())}
 		switch c.Checked = checked(result); result.Status {
 		case judge.Failed:
 			c.Failure = &junitDetail{Message: headline(result), Text: Explain(result)}

@@ -131,7 +131,9 @@ func readRecord(r io.Reader) (results []suite.Result, err error) {
 			return nil, fmt.Errorf("line %d does not belong here", number)
 		}
 	}
-	if err := scanner.Err(); err != nil {
+	if err := scanner.Err(); errors.Is(err, bufio.ErrTooLong) {
+		return nil, fmt.Errorf("line %d is longer than the limit of %d MiB", number+1, maxLineBytes>>20)
+	} else if err != nil {
 		return nil, fmt.Errorf("line %d: %w", number+1, err)
 	}
 	if !ended {

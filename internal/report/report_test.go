@@ -72,6 +72,21 @@ func TestOnlyTheClientsOwnPausesAreSleep(t *testing.T) {
 	}
 }
 
+func TestNoReportOverwritesAnotherOrAnInput(t *testing.T) {
+	t.Chdir(t.TempDir())
+	testkit.Check(t, os.WriteFile("r.jsonl", nil, 0o600))
+	_, err := Files([]string{"html:./r.jsonl"}, "", "r.jsonl")
+	testkit.Fails(t, err, "would be overwritten")
+	_, err = Files([]string{"html:out/a"}, "out/../out/a")
+	testkit.Fails(t, err, "would be overwritten")
+	testkit.Must(Files([]string{"html:" + os.DevNull, "junit:" + os.DevNull, "cucumber:b"}, "out/b", "", "r.jsonl"))
+}
+
+func TestALongAnnotationKeepsItsLastLine(t *testing.T) {
+	told := annotation(suite.Result{Output: []string{strings.Repeat("x", 5000)}, Repeat: "so"})
+	testkit.Equal(t, len(told) < 4096 && strings.HasSuffix(told, "Repeat: so\n"), true)
+}
+
 func TestJUnit(t *testing.T) {
 	var got struct {
 		Suite junitSuite `xml:"testsuite"`

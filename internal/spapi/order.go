@@ -65,7 +65,7 @@ func (o *orders) compose(position int64, has func(part string) bool) written {
 	_ = json.Unmarshal(o.feed.Read(feed.Orders, position, position+1)[0].JSON, &changed)
 	order := written{Event: o.Header(feed.Orders, position), marketplace: o.marketplace(), status: "UNSHIPPED", fulfilledBy: parties[first%5/4]}
 	if position != first {
-		order.status = [...]string{"SHIPPED", "SHIPPED", "SHIPPED", "CANCELLED"}[first%4] //nolint:misspell // as Amazon spells it
+		order.status = [...]string{"SHIPPED", "SHIPPED", "SHIPPED", "CANCELLED"}[first%4]
 	}
 	body := object{
 		"orderId": o.id(first), "createdTime": source.EventDate.Add(-timeToConfirm), "lastUpdatedTime": changed.EventDate,

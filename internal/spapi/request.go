@@ -19,11 +19,11 @@ import (
 	"github.com/enstest/enstest/internal/protocol"
 )
 
-const ordersPath, tokenPath = "/orders/2026-01-01/orders", "/auth/o2/token"
+const ordersPath, tokenPath = "/orders/2026-01-01/orders", "/auth/o2/token" //nolint:gosec // it is a path
 
 var (
 	parts    = []string{"BUYER", "RECIPIENT", "PROCEEDS", "EXPENSE", "PROMOTION", "CANCELLATION", "FULFILLMENT", "PACKAGES", "TAX", "PAYMENT", "FULFILLMENT_ORDERS"}
-	statuses = []string{"PENDING_AVAILABILITY", "PENDING", "UNSHIPPED", "PARTIALLY_SHIPPED", "SHIPPED", "CANCELLED", "UNFULFILLABLE"} //nolint:misspell // as Amazon spells it
+	statuses = []string{"PENDING_AVAILABILITY", "PENDING", "UNSHIPPED", "PARTIALLY_SHIPPED", "SHIPPED", "CANCELLED", "UNFULFILLABLE"}
 	parties  = []string{"MERCHANT", "AMAZON"}
 )
 

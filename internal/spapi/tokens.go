@@ -53,7 +53,7 @@ var accessCipher = sync.OnceValue(func() cipher.AEAD {
 
 func (a access) seal() string {
 	plain := binary.BigEndian.AppendUint64(binary.BigEndian.AppendUint64(nil, a.serial), uint64(a.expires.UnixNano()))
-	return accessPrefix + base64.RawURLEncoding.EncodeToString(accessCipher().Seal(nil, nil, append(plain, a.refreshToken...), nil))
+	return accessPrefix + base64.RawURLEncoding.EncodeToString(accessCipher().Seal(nil, nil, append(plain, a.refreshToken...), nil)) //nolint:gosec // the cipher draws its own nonce
 }
 
 // openAccess returns the zero access for a token that no mock issued.

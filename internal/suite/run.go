@@ -50,7 +50,7 @@ func (r Runner[W]) Run(ctx context.Context, scenarios []Scenario) []Result {
 	finish := func(i int, result Result) {
 		mu.Lock()
 		defer mu.Unlock()
-		if result.Scenario = scenarios[i]; stopped && result.Fatal {
+		if result.Scenario = scenarios[i]; stopped && r.Stops(result) {
 			result.Verdict = judge.Unjudged(protocol.Facts{Lacking: NotRun})
 		} else if !stopped && ctx.Err() != nil && result.Status != judge.Passed {
 			result.Verdict = judge.Unjudged(protocol.Facts{Failure: "the run was interrupted"})

@@ -55,8 +55,10 @@ func (s Selection) apply(scenarios []Scenario) ([]Scenario, error) {
 }
 
 var (
-	tagToken  = regexp.MustCompile(`[()]|[^\s()]+`)
-	operators = map[string]string{"and": "&&", "or": "||", "not": "!", "(": "(", ")": ")"}
+	tagToken    = regexp.MustCompile(`[()]|(?:\\.|[^\s()])+`)
+	escape      = regexp.MustCompile(`\\(.)`)
+	olderSyntax = regexp.MustCompile(`,|&&|\|\|`)
+	operators   = map[string]string{"and": "&&", "or": "||", "not": "!", "(": "(", ")": ")"}
 )
 
 // parseTags rewrites the expression as a Go build constraint, which has the same grammar. godog knows only an older one.
@@ -71,12 +73,12 @@ func parseTags(expression string) (func(Scenario) bool, error) {
 		if rewritten[i] = operators[strings.ToLower(token)]; rewritten[i] != "" {
 			continue
 		}
-		if !strings.HasPrefix(token, "@") || strings.ContainsAny(token, ",~&|") {
+		if !strings.HasPrefix(token, "@") || olderSyntax.MatchString(token) {
 			return nil, fmt.Errorf("%q is neither a tag nor an operator; %s", words.Clip(token, 40), example)
 		}
-		rewritten[i] = strconv.Itoa(i)
+		rewritten[i], tokens[i] = strconv.Itoa(i), escape.ReplaceAllString(token, "$1")
 	}
-	parsed, err := constraint.Parse("//go:build " + strings.Join(rewritten, " "))
+	parsed, err := constraint.Parse("//go:build " + strings.ReplaceAll(strings.Join(rewritten, " "), "! ! ", "")) // Go refuses a double negation
 	if err != nil {
 		return nil, fmt.Errorf("cannot read %q; %s", words.Clip(expression, 80), example)
 	}

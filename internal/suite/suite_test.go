@@ -204,3 +204,10 @@ func FuzzTags(f *testing.F) {
 		}
 	})
 }
+
+func TestTagExpressionsAsCucumberWritesThem(t *testing.T) {
+	scenario := Scenario{Tags: []string{"@issue(12)", "@R&D", "@a"}}
+	for expression, want := range map[string]bool{`@issue\(12\)`: true, "@R&D": true, "not not @a": true, "not not not (@a)": false} {
+		testkit.Equal(t, testkit.Must(parseTags(expression))(scenario), want)
+	}
+}
