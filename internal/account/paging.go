@@ -96,6 +96,8 @@ func (a *Account) page(t ticket, request *protocol.Call, end int64, trim Trim) (
 	}
 	if perPage := request.EventsPerPage; perPage != nil {
 		t.perPage = uint8(min(*perPage, protocol.MaxEventsPerPage))
+	} else if !a.Wire.Has(protocol.KeptPageSize) {
+		t.perPage = 0
 	}
 	kind, page := int(t.kind), protocol.Reply{From: t.position}
 	if t.earliest != 0 {

@@ -127,10 +127,19 @@ func (s *supervisor) snapshot() snapshot {
 		s.store.describe(stream, slices.Contains(s.terms.Streams, stream.id))
 		// D7 lets a client forget its waits, so by default the harness sits them out for it.
 		if s.RestartEvery == 0 || !s.client.exited {
-			now.client.restartAt = max(now.client.restartAt, stream.WaitUntil)
+			now.client.restartAt = max(now.client.restartAt, stream.WaitUntil, s.refilledAt(&stream.Last))
 		}
 	}
 	return now
+}
+
+// refilledAt is when a small bucket that has throttled the call is full again, as it is between the runs of a scheduled job.
+func (s *supervisor) refilledAt(call *protocol.Entry) time.Duration {
+	bucket := s.plan.Tuning
+	if call.Code != protocol.Throttled || bucket.CallRate == generousRate {
+		return 0
+	}
+	return call.Done + time.Duration(float64(bucket.Burst)/bucket.CallRate*float64(time.Second))
 }
 
 func (s *supervisor) noteCalls(j *judge.Judge) {

@@ -79,7 +79,7 @@ func (j *Judge) brokenContract(h *protocol.History, d *delivery) string {
 		}
 	}
 	if len(h.Ledger.Stored) == 0 && slices.ContainsFunc(h.Entries, func(e protocol.Entry) bool { return len(e.Declined) > 0 }) {
-		return "the client's own filters leave out every event"
+		return "the client's own filters leave out every event. Run it with wider ones"
 	}
 	if len(h.Ledger.Stored) == 0 {
 		return fmt.Sprintf("the store was still empty after %s: %s. Store one line per event there, pass --delivered-cmd with a command that prints them, "+

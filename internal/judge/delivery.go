@@ -100,6 +100,7 @@ func (d *delivery) findings() (findings []Finding) {
 			}
 			f.What = about(held.Stream, "the store has more than one copy of "+words.Count(f.Count, "event"))
 			if f.Seq, f.Cause = calls.explainDuplicate(f.Events[0]); d.Terms.AtLeastOnce {
+				f.Reason = "at-least-once"
 				f.Cause += fmt.Sprintf(" At-least-once allows one more copy after a crash, or when a read is reopened as far back as --look-back (%v).", d.Terms.LookBack)
 			}
 			findings = append(findings, f)

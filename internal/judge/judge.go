@@ -181,7 +181,7 @@ func (j *Judge) observeEnd(e *protocol.Entry) {
 		count(&j.checked.Kills, cmp.Or(e.Injected, protocol.KillAwaitingReply), 1)
 	case protocol.Exited:
 		j.crashes = streak(j.crashes, e.Failed && j.copies == 0)
-		count(&j.checked.Exits, describeExit(e, &j.lastCall, j.copies), 1)
+		count(&j.checked.Exits, j.terms.Reword(describeExit(e, &j.lastCall, j.copies)), 1)
 	}
 	for _, s := range j.streams {
 		s.crashed = s.crashed || e.Kind != protocol.Exited || e.Failed

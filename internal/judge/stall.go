@@ -54,6 +54,7 @@ func (j *Judge) giveUp(e *protocol.Entry) {
 		stalled(e.Seq, fmt.Sprintf("the client exited with an error %d times in a row and got no further", j.crashes),
 			"The client fails at the same place on every start. Its last output and the last page should show why. "+
 				"It must cope with unknown fields, any text, pages of any size, and state left by a crash.")
+		s.stall.finding.Reason = "crashes"
 	case s.stall.samePage >= repeatsToConvict:
 		stalled(e.Seq, fmt.Sprintf("the client fetched the same page %d times in a row", s.stall.samePage+1),
 			"The client never moves past this page. Either it fails on something in it, or it does not keep the new cookie.")

@@ -45,7 +45,7 @@ func TestWhatWasNotTestedIsNoPass(t *testing.T) {
 		"asked in mid-wait":        {begin().open(0, 3, time.Minute).stored(1, 2, 3).facts(protocol.Facts{AskedAt: time.Minute}), judge.Inconclusive, "time to drain"},
 		"asked long after":         {begin().open(0, 3, time.Minute).stored(1, 2, 3).facts(protocol.Facts{AskedAt: time.Hour}), judge.Failed, ""},
 	} {
-		if v := judge.Replay(&c.History); v.Status != c.status || !strings.Contains(v.Reason, c.Reason) {
+		if v := judge.Replay(&c.History); v.Status != c.status || !strings.Contains(v.Reason, c.reason) {
 			t.Errorf("%s: %s: %s %+v", name, v.Status, v.Reason, v.Findings)
 		}
 	}

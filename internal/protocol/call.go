@@ -23,6 +23,8 @@ type Call struct {
 	MatchString  string
 	// Until, if set, ends the read at that date.
 	Until time.Time
+	// Lookup marks a call that fetches one event outside any read.
+	Lookup bool
 	// Manner names a way of reading that the judge's advice may turn on, and Own is for a service with rules of its own.
 	Manner string
 	Own    any

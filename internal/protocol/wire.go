@@ -34,6 +34,7 @@ const (
 	WholeSeconds        = "dates in whole seconds"
 	LastCookie          = "cookie on the last page"
 	CookieSpellings     = "choice of how a cookie is spelled"
+	KeptPageSize        = "page size that holds for a whole read"
 	OwnEvents           = "place for your own events"
 )
 

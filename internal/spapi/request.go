@@ -66,7 +66,7 @@ func (f Format) Read(r *http.Request) binding.Request {
 	case r.Method != http.MethodGet || !ofOrders || id != "" && id[0] != '/':
 		request.Foreign, request.Err = true, invalid("the mock has only GET %s, GET %[1]s/{orderId} and POST %s", ordersPath, tokenPath)
 	case id != "":
-		request.Operation, q.orderID = getOrder, id[1:]
+		request.Operation, request.Lookup, q.orderID = getOrder, true, id[1:]
 		request.Err = q.readIncluded(r.URL.Query())
 	default:
 		request.Err = q.readSearch(r.URL.Query(), &request.Call)

@@ -61,8 +61,7 @@ func (s *seller) Answer(call *protocol.Call, trim account.Trim) (reply protocol.
 	case err != nil:
 	case call.Operation == getOrder:
 		reply.Own, err = s.order(q)
-	// The limit is two minutes, and the rest allows for a client whose clock is a little ahead.
-	case call.Until.After(now.Add(-protocol.Lateness)):
+	case call.Until.After(now.Add(time.Second - 2*time.Minute)): // a client may round up
 		err = invalid("createdBefore or lastUpdatedBefore must be at least two minutes before now")
 	default:
 		reply, err = s.search(call, q, trim, now)

@@ -83,7 +83,7 @@ func TestAnOrderShowsOnceInItsLatestVersion(t *testing.T) {
 	testkit.Equal(t, after.Get("lastUpdatedTime").Str, byUpdate.Get("lastUpdatedBefore").Str)
 	testkit.Equal(t, byCreation.Get("orders.0").Raw, after.Raw)
 	testkit.Equal(t, s.get("/"+after.Get("orderId").Str+"?includedData=FULFILLMENT").Get("order").Raw, after.Raw)
-	testkit.Equal(t, s.get(all+"&fulfillmentStatuses=SHIPPED").Get("orders.#").Int(), 1)
+	testkit.Equal(t, s.get(all+"&fulfillmentStatuses=SHIPPED").Get("orders.#").Int(), 3)
 	testkit.Equal(t, s.get(all+"&marketplaceIds=OTHER").Get("orders").Raw, "[]")
 }
 
@@ -138,7 +138,7 @@ func TestWhatIsRefused(t *testing.T) {
 	} {
 		testkit.Contains(t, s.refusal(target), want)
 	}
-	testkit.Equal(t, s.get(all + "&includedData=BUYER" + next).Get("[orders.#,pagination]").Raw[:2], "[2")
+	testkit.Equal(t, s.get(all+"&includedData=BUYER"+next).Get("[orders.#,pagination]").Raw, "[3]")
 	s.rules.Clock.Advance(tokenLife)
 	testkit.Contains(t, s.refusal(all), "403 Unauthorized")
 	s.signIn()

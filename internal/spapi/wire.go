@@ -21,6 +21,7 @@ const bookmarks = "Take the next lastUpdatedAfter from the newest lastUpdatedTim
 var wire = protocol.Wire{
 	Lacks: []string{
 		"BackOffTime", "RetryAfter", "TimeToLive", "EventType", "QuantityLimit", protocol.LastCookie, protocol.CookieSpellings, protocol.OwnEvents,
+		protocol.KeptPageSize,
 	},
 	Extras: []string{protocol.AccessTokens, protocol.CallRate, protocol.Versions}, MaxPerPage: 100, Late: true,
 	Names: protocol.Names{
@@ -31,10 +32,13 @@ var wire = protocol.Wire{
 		"AccessDenied": "Unauthorized", "ExpiredAccessToken": "Unauthorized", "InternalError": "InternalFailure",
 	},
 	Advice: protocol.Advice{
-		"altered-cookie":      "Send nextToken back as paginationToken, URL-encoded: it has + / and = in it.",
-		"invalid-request":     "The message above names what is allowed. Send an access token in x-amz-access-token, and repeat every other parameter beside paginationToken.",
-		"retry-storm":         "After QuotaExceeded or any other error, pause, and lengthen the pause while it goes on. x-amzn-RateLimit-Limit states the calls a second that are allowed.",
-		"duplicate-event":     "lastUpdatedAfter is inclusive, so each poll brings the boundary again. Drop an order whose orderId and lastUpdatedTime are both stored already.",
+		"altered-cookie":                "Send nextToken back as paginationToken, URL-encoded: it has + / and = in it.",
+		"invalid-request":               "The message above names what is allowed. Send an access token in x-amz-access-token, and repeat every other parameter beside paginationToken.",
+		"retry-storm":                   "After QuotaExceeded or any other error, pause, and lengthen the pause while it goes on. x-amzn-RateLimit-Limit states the calls a second that are allowed.",
+		"duplicate-event":               "lastUpdatedAfter is inclusive, so each poll brings the boundary again. Drop an order whose orderId and lastUpdatedTime are both stored already.",
+		"duplicate-event/at-least-once": "Under at-least-once a poll may repeat orders only as far back as --look-back before the last one delivered. Narrow the overlap, or raise that flag.",
+		"stalled/crashes": "The client fails at the same place on every start. Its last output and the last calls should show why. " +
+			"If it exits at QuotaExceeded, it must save its bookmark page by page, or wait and go on instead.",
 		"stalled/dead-cookie": "A paginationToken that gets InvalidInput never works again. Search anew from the bookmark.",
 		"stalled/silence":     "The client hangs, or has stopped polling. It must search again after the last page, after QuotaExceeded and after any error.",
 

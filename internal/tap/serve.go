@@ -46,6 +46,9 @@ func (t *Tap) Serve(w http.ResponseWriter, r *http.Request, request *binding.Req
 	}
 	entry.At = t.clock.Waited()
 	effect, released := t.begin(&entry, err == nil && entry.Paging())
+	if err == nil && request.Lookup {
+		effect.answer = t.echo(caller.Number)
+	}
 	entry.Injected = strings.Join(effect.struck, ", ")
 
 	var response *binding.Response

@@ -32,6 +32,8 @@ type Tap struct {
 	entries  []protocol.Entry // a ring once Keep are held
 	// hung has a channel for each stream whose calls are being left unanswered. Closing it ends them.
 	hung map[protocol.Stream]chan struct{}
+	// echoes has, by account, the last error that was injected. The next lookup gets it too, since lookups have no calls to count.
+	echoes map[int]*protocol.Error
 }
 
 // State is what a Tap guards.
@@ -46,7 +48,7 @@ const DefaultHangLimit = time.Minute
 // New returns a tap whose random faults follow from the seed.
 func New(clock *clock.Clock, seed uint64, terms protocol.Terms, wire protocol.Wire) *Tap {
 	return &Tap{
-		HangLimit: DefaultHangLimit, clock: clock, hung: map[protocol.Stream]chan struct{}{},
+		HangLimit: DefaultHangLimit, clock: clock, hung: map[protocol.Stream]chan struct{}{}, echoes: map[int]*protocol.Error{},
 		state: State{judge.New(terms), Schedule{seed: seed, wire: wire, grace: terms.OnClock(protocol.TimerGrace)}},
 	}
 }
@@ -111,7 +113,17 @@ func (t *Tap) begin(entry *protocol.Entry, strikable bool) (effect Effect, relea
 	if effect = t.state.Faults.next(entry); effect.connection == hung && t.process > 0 {
 		t.hung[entry.Stream] = make(chan struct{})
 	}
+	if effect.answer != nil {
+		t.echoes[entry.Account] = effect.answer
+	}
 	return effect, t.hung[entry.Stream]
+}
+
+func (t *Tap) echo(account int) *protocol.Error {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	defer delete(t.echoes, account)
+	return t.echoes[account]
 }
 
 func (t *Tap) finish(entry protocol.Entry, effect Effect) {

@@ -183,10 +183,11 @@ type changing struct{ feed.Events }
 func (changing) Versions(int, int64) (first, latest int64) { return 0, 1 }
 
 func TestALineIsTakenForTheVersionThatItShows(t *testing.T) {
-	reader := readerOf(protocol.Event{ID: "a1", JSON: []byte(`{"id":"a1","state":"new"}`)}, protocol.Event{ID: "a1'", JSON: []byte(`{"id":"a1","state":"sent"}`)})
+	reader := readerOf(protocol.Event{ID: "a1", JSON: []byte(`{"id":"a1","state":"new","at":"noon"}`)}, protocol.Event{ID: "a1'", JSON: []byte(`{"id":"a1","state":"sent","at":"dusk"}`)})
 	reader.Streams[0].Feed = changing{reader.Streams[0].Feed}
 	for store, want := range map[string]string{
-		`{"id":"a1","s":"new"}`: "[a1] 1", `{"id":"a1","s":"sent"}`: "[a1'] 1", `{"id":"a1"}`: "[a1'] 0", "a1\na1": "[a1' a1] 0", "a1\na1\na1": "[a1' a1 a1'] 0",
+		`{"id":"a1","s":"new"}`: "[a1] 1", `{"id":"a1","s":"sent"}`: "[a1'] 1", `{"id":"a1"}`: "[a1'] 0",
+		`{"id":"a1","s":"NEW","t":"dusk"}`: "[a1] 1", `{"id":"a1","was":"new","s":"sent"}`: "[a1'] 1", "a1\na1": "[a1' a1] 0", "a1\na1\na1": "[a1' a1 a1'] 0",
 	} {
 		ledger := testkit.Must(reader.Read([]byte(store + "\n")))
 		testkit.Equal(t, fmt.Sprint(ledger.Stored, ledger.Versioned), want)

@@ -2,6 +2,7 @@ package ledger
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/tidwall/gjson"
 
@@ -47,11 +48,13 @@ func linkVersions(replaced map[int64]int64, events feed.Events, kind int, places
 func (p place) version(l line, unshown map[string]int, shown *int) place {
 	if l.object {
 		old, latest, kept := fieldsOfJSON(string(p.event().JSON)), fieldsOfJSON(string(p.later.event().JSON)), fieldsOfJSON(l.text)
-		if isLatest := holdsOwn(kept, latest, old); isLatest || holdsOwn(kept, old, latest) {
-			if *shown++; isLatest {
-				return *p.later
+		hasOld, hasNew := changesHeld(kept, old, latest), changesHeld(kept, latest, old)
+		if len(hasOld)+len(hasNew) > 0 {
+			// A line that has some changed field only as it was has not been brought up to date.
+			if *shown++; slices.ContainsFunc(hasOld, func(path string) bool { return !slices.Contains(hasNew, path) }) {
+				return p
 			}
-			return p
+			return *p.later
 		}
 	}
 	if unshown[p.id]++; unshown[p.id] == 2 || !p.stream.Sent.Has(p.later.position) {
@@ -60,10 +63,16 @@ func (p place) version(l line, unshown map[string]int, shown *int) place {
 	return *p.later
 }
 
-// holdsOwn reports whether a stored object has a value of the one version that the other lacks. Small numbers prove nothing.
-func holdsOwn(kept, version, other []field) bool {
+// changesHeld returns the paths of the values that a stored object has, of those which the one version has and the other
+// lacks. Small numbers prove nothing.
+func changesHeld(kept, version, other []field) (paths []string) {
 	within := func(fields []field, own field) bool {
-		return slices.ContainsFunc(fields, func(f field) bool { return unchanged.holds(own, f) })
+		return slices.ContainsFunc(fields, func(f field) bool { return unchanged.holds(own, f) || strings.EqualFold(own.text, f.text) })
 	}
-	return slices.ContainsFunc(version, func(own field) bool { return own.kind == gjson.String && !within(other, own) && within(kept, own) })
+	for _, own := range version {
+		if own.kind == gjson.String && !within(other, own) && within(kept, own) {
+			paths = append(paths, own.path)
+		}
+	}
+	return paths
 }
