@@ -39,7 +39,7 @@ func TestAReadOnlyFolderInTheStateIsClearedAway(t *testing.T) {
 func TestOutputThatNobodyReadsCannotHoldUpAnInterrupt(t *testing.T) {
 	interrupted := make(chan struct{})
 	reader, writer := io.Pipe()
-	defer reader.Close()
+	defer func() { _ = reader.Close() }()
 	close(interrupted)
 	_, err := impatient{writer, interrupted}.Write([]byte("a line"))
 	testkit.Fails(t, err, "timeout")

@@ -42,6 +42,7 @@ func TestAMistakeGivesItsLineAndTheNearestName(t *testing.T) {
 		"b.yaml:2: a value can have one conversion":                            {"|unix", "|unix|text"},
 		"b.yaml:6: $BackOffTime must be in both":                               {"$EventDate}\n", "$EventDate}\nnext-page: {body: {e: $Events, c: $PagingCookie}}"},
 		"b.yaml:6: max-page-size must be":                                      {"$EventDate}\n", "$EventDate}\nmax-page-size: many"},
+		"line 2 has a no-break space":                                          {"GetEvents: ", "GetEvents:\u00a0"},
 		"nested 20 deep":                                                       {"v: 2}", "v: 2}, body: " + strings.Repeat("[", 30) + strings.Repeat("]", 30)},
 		"5000 parts":                                                           {"v: 2}", "v: 2}, body: [&a [1,1,1,1,1,1,1,1,1], &b [*a,*a,*a,*a,*a,*a,*a,*a,*a], &c [*b,*b,*b,*b,*b,*b,*b,*b,*b], [*c,*c,*c,*c,*c,*c,*c,*c,*c]]"},
 		"limit of 256 KiB":                                                     {"token", strings.Repeat("\n", maxFileBytes) + "token"},

@@ -37,7 +37,7 @@ func Parse(path string, content []byte) (*File, error) {
 	if len(content) > maxFileBytes {
 		return nil, fmt.Errorf("%s: larger than the limit of %d KiB", path, maxFileBytes>>10)
 	} else if err := yaml.Unmarshal(content, &document); err != nil {
-		return nil, fmt.Errorf("%s: %w (indent with spaces, and quote text that has a colon or begins with @ or #)", path, err)
+		return nil, fmt.Errorf("%s: %w", path, input.ExplainYAML(err, content))
 	} else if len(document.Content) == 0 {
 		return nil, fmt.Errorf("%s is empty", path)
 	}

@@ -30,6 +30,8 @@ type Judge struct {
 
 	lastCall protocol.Entry // of the present process
 	crashes  int            // since the client last got further
+	// These count the calls of the present process, and of the last one that exited.
+	callsSinceStart, callsBeforeExit int
 	// goneAt is when the last process ended, until the next starts. A client that calls meanwhile has survived.
 	goneAt   time.Duration
 	survived bool
@@ -92,7 +94,7 @@ func (j *Judge) Observe(e *protocol.Entry) {
 	case protocol.Called:
 		j.observeCall(e)
 	case protocol.Started:
-		j.goneAt, j.lastCall = 0, protocol.Entry{}
+		j.goneAt, j.lastCall, j.callsSinceStart = 0, protocol.Entry{}, 0
 		if j.copies++; j.copies > 1 {
 			j.overlapEnd = math.MaxInt64
 		}
@@ -117,6 +119,7 @@ func (j *Judge) Observe(e *protocol.Entry) {
 
 func (j *Judge) observeCall(e *protocol.Entry) {
 	j.checked.Calls++
+	j.callsSinceStart++
 	if e.Paging() && e.EventType == "" { // a record of version 1 names the type only beside a page
 		e.EventType = cmp.Or(j.cookies.find(e.Cookie).EventType, protocol.OrderEvents)
 	}
@@ -180,7 +183,7 @@ func (j *Judge) observeEnd(e *protocol.Entry) {
 	case protocol.Killed:
 		count(&j.checked.Kills, cmp.Or(e.Injected, protocol.KillAwaitingReply), 1)
 	case protocol.Exited:
-		j.crashes = streak(j.crashes, e.Failed && j.copies == 0)
+		j.crashes, j.callsBeforeExit = streak(j.crashes, e.Failed && j.copies == 0), j.callsSinceStart
 		count(&j.checked.Exits, j.terms.Reword(describeExit(e, &j.lastCall, j.copies)), 1)
 	}
 	for _, s := range j.streams {

@@ -50,7 +50,7 @@ func (j *Judge) giveUp(e *protocol.Entry) {
 	case s.stall.deadAccess >= repeatsToConvict:
 		stalled(s.Last.Seq, fmt.Sprintf("the client sent a dead access token %d times in a row", s.stall.deadAccess),
 			"Fetch a new access token before expires_in has passed, and again when a call is refused with 403.")
-	case j.crashes >= repeatsToConvict:
+	case j.crashes >= repeatsToConvict && j.callsSinceStart < j.callsBeforeExit+repeatsToConvict: // or it has got over them
 		stalled(e.Seq, fmt.Sprintf("the client exited with an error %d times in a row and got no further", j.crashes),
 			"The client fails at the same place on every start. Its last output and the last page should show why. "+
 				"It must cope with unknown fields, any text, pages of any size, and state left by a crash.")

@@ -90,3 +90,15 @@ func TestAtLeastOnceLooksBackOnlySoFar(t *testing.T) {
 	testkit.Equal(t, reopened(1, 2, 3, 4, 2, 3, 4, 5, 6), judge.Passed)
 	testkit.Equal(t, reopened(1, 2, 3, 4, 1, 2, 3, 4, 5, 6), judge.Failed)
 }
+
+func TestCrashesThatAClientHasGotOverAreNoStall(t *testing.T) {
+	crashed := func() *story {
+		s := begin().open(0, 6, 0)
+		for range 3 {
+			s.fault(protocol.InternalError, 0).restart(protocol.Exited, true)
+		}
+		return s
+	}
+	testkit.Equal(t, judge.Replay(&crashed().giveUp(0).History).Status, judge.Failed)
+	testkit.Equal(t, judge.Replay(&crashed().open(0, 6, 0).open(0, 6, 0).open(0, 6, 0).open(0, 6, 0).giveUp(0).History).Status, judge.Passed)
+}

@@ -73,6 +73,7 @@ func load() {
 	loadPage(100, "soap")
 	loadPage(100, "fixtures/bindings/rest-gateway.yaml")
 	loadPage(100, "fixtures/bindings/xml-service.yaml")
+	loadPage(100, "sp-api")
 	loadPage(1, "json")
 }
 
@@ -85,20 +86,38 @@ func getMoreInFormat(mock server, events int, path string) (url, script string, 
 	request := must(client.NewRequest(background, protocol.Call{Operation: protocol.GetMore, PagingCookie: first.PagingCookie.Value}))
 	script = filepath.Join(*work, "post.lua")
 	check(os.WriteFile(script, fmt.Appendf(nil, "wrk.method = '%s'\nwrk.body = [[%s]]\n", request.Method, must(io.ReadAll(must(request.GetBody())))), 0o600))
+	return request.URL.String(), script, fetch(request)
+}
+
+// searchOrders is getMore for SP-API.
+func searchOrders(mock server) (url, script string, reply []byte) {
+	grant := post(mock.url+"/auth/o2/token", "grant_type=refresh_token&refresh_token=a&client_id=b&client_secret=c", new(bytes.Buffer))
+	url, token := mock.url+"/orders/2026-01-01/orders?lastUpdatedAfter=2000-01-01", gjson.GetBytes(grant, "access_token").Str
+	script = filepath.Join(*work, "post.lua")
+	check(os.WriteFile(script, fmt.Appendf(nil, "wrk.headers['x-amz-access-token'] = '%s'\n", token), 0o600))
+	request := must(http.NewRequestWithContext(background, http.MethodGet, url, nil))
+	request.Header.Set("X-Amz-Access-Token", token)
+	return url, script, fetch(request)
+}
+
+func fetch(request *http.Request) []byte {
 	response, err := http.DefaultClient.Do(request)
 	check(err)
 	defer response.Body.Close()
-	return request.URL.String(), script, must(io.ReadAll(response.Body))
+	return must(io.ReadAll(response.Body))
 }
 
 func loadPage(events int, format string) {
-	mock := serve("--binding", format)
+	mock := serve("--binding", format, "--call-rate", "1000000", "--burst", "1000000")
 	defer mock.stop()
 	var url, script string
 	var reply []byte
-	if strings.HasSuffix(format, ".yaml") {
+	switch {
+	case strings.HasSuffix(format, ".yaml"):
 		url, script, reply = getMoreInFormat(mock, events, format)
-	} else {
+	case format == "sp-api":
+		url, script, reply = searchOrders(mock)
+	default:
 		url, script, reply = getMore(mock, events, format == "soap")
 	}
 	page := filepath.Join(*work, "page")

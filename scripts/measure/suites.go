@@ -47,6 +47,7 @@ func features() {
 	judgeClient("50 accounts with 3 types each, @streams", []string{"--tags", "@streams", "--account-count", "50", "--event-types", "ssn,claim,payment"}, reference())
 	judgeClient("client suite through a binding file", []string{"--binding", gateway, "--", "env", "FIXTURE_BINDING=" + gateway, *enstest, "fixture", "reference"})
 	judgeClient("client suite through an intercepted host", []string{"--intercept", "ens.test", "--", "env", "ENS_ENDPOINT=https://ens.test/ens", *enstest, "fixture", "reference"})
+	judgeClient("client suite for SP-API", []string{"--binding", "sp-api", "--", *enstest, "fixture", "sp-newest"})
 	for _, events := range []int{100, 50_000} {
 		path := filepath.Join(*work, "size.feature")
 		check(os.WriteFile(path, fmt.Appendf(nil, "Feature: F\nScenario: S\nGiven a backlog of %d events\nAnd a back-off of 0s\nThen the client conforms\n", events), 0o600))

@@ -111,10 +111,8 @@ func parse(content []byte) ([]*yaml.Node, error) {
 		switch err := decoder.Decode(&document); {
 		case errors.Is(err, io.EOF):
 			return settings, nil
-		case err != nil && strings.Contains(err.Error(), "cannot start any token"):
-			return nil, fmt.Errorf("%w (indent with spaces, and quote a value that begins with @)", err)
 		case err != nil:
-			return nil, err
+			return nil, input.ExplainYAML(err, content)
 		}
 		root := document.Content[0]
 		if root.Kind != yaml.MappingNode && root.Tag != "!!null" {
