@@ -29,7 +29,7 @@ const (
 	defaultAddress     = "127.0.0.1:8080"
 	maxEventsFileBytes = 64 << 20
 	// The mock's live heap is so small that the default would collect hundreds of times a second under load.
-	gcPercent = 150
+	gcPercent = 300
 )
 
 type serveFlags struct {

@@ -118,7 +118,7 @@ func (a *Account) page(t ticket, request *protocol.Call, end int64, trim Trim) (
 		backOff = max(backOff, wait.Truncate(time.Millisecond))
 		ttl = max(ttl, 2*backOff)
 	}
-	page.Events = a.Feed.Read(kind, page.From, page.From+int64(count))
+	page.Events = a.Feed.ReadInto(request.Room, kind, page.From, page.From+int64(count))
 	if a.Share != nil {
 		backOff = max(backOff, min(a.Share.charge(), ttl/2).Truncate(time.Millisecond))
 	}

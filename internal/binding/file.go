@@ -23,6 +23,8 @@ type File struct {
 	namespace string
 	// messages has each operation's request by its name, and the replies page, next-page, supported, types and fault.
 	messages map[string]*message
+	// operations are in the order to try: the longest path first, and then GetMore, so that a cookie decides between two that look alike.
+	operations []string
 	// event is nil where events are written as they are.
 	event, eventType *sample
 	codes            map[protocol.Code]faultCode
@@ -93,9 +95,11 @@ func (l *loader) file(root *yaml.Node) *File {
 			l.refuse(top[operation], fmt.Errorf("%s needs a reply, under the key %s", operation, replyOf[operation]))
 		} else if request != nil {
 			l.addToken(top["token"], request)
+			f.operations = append(f.operations, operation)
 			f.ownToken = f.ownToken || find("Token", request.samples()...) != nil
 		}
 	}
+	slices.SortStableFunc(f.operations, func(a, b string) int { return len(f.messages[b].path.parts) - len(f.messages[a].path.parts) })
 	for _, name := range allowed("page") {
 		if next := f.messages["next-page"]; next != nil && (find(name, next.samples()...) == nil) != (find(name, f.messages["page"].samples()...) == nil) {
 			l.refuse(top["next-page"], fmt.Errorf("$%s must be in both page and next-page, or in neither", name))

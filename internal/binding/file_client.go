@@ -61,7 +61,7 @@ func (f *File) newRequest(ctx context.Context, target *url.URL, token string, ca
 // decode leaves constants unchecked: they are for a client to find, and an endpoint may vary them.
 func (f *File) decode(operation string, response *http.Response, body []byte) (reply protocol.Reply, err error) {
 	m := f.replyTo(operation)
-	found, _ := m.match(response.Header, body, "")
+	found := m.match(response.Header, body)
 	found.malformed = cmp.Or(found.unreadable, found.malformed)
 	given := found.values
 	switch operation {
@@ -125,7 +125,7 @@ func (f *File) readPage(given values) (page protocol.Page, err error) {
 // readFault returns nil for a reply that is none of the format's faults. Of several with one shape, it takes the first
 // that the operation can get, which is the one that is safest to act on.
 func (f *File) readFault(operation string, response *http.Response, body []byte) error {
-	found, _ := f.messages["fault"].match(response.Header, body, "")
+	found := f.messages["fault"].match(response.Header, body)
 	stated, inHeader := gjson.Parse(found.values["Code"]), time.Duration(0)
 	if found.values["Code"] != "" && !gjson.Valid(found.values["Code"]) {
 		stated = gjson.Result{Type: gjson.String, Str: found.values["Code"]}

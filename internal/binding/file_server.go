@@ -6,6 +6,7 @@ import (
 	"crypto/rand"
 	"encoding/json"
 	"fmt"
+	"maps"
 	"net/http"
 	"net/url"
 	"slices"
@@ -29,22 +30,21 @@ type reading struct {
 	operation string
 	fields    string
 	// distance is 0 if the request is one of the operation.
-	distance int
+	distance  int
+	wrongPath bool
 }
 
 // Read implements [Format].
 func (f *File) Read(r *http.Request) Request {
 	request := Request{Call: protocol.Call{Operation: protocol.NoOperation}, Foreign: true, Format: f}
-	body, err := ReadBody(r, new(bytes.Buffer))
-	var readings []reading
-	for _, operation := range operations { // GetMore is first, so a cookie decides between two that look alike
-		if f.messages[operation] != nil {
-			readings = append(readings, f.readAs(operation, r, body))
-		}
+	buffer := requestBuffers.Get().(*bytes.Buffer)
+	defer requestBuffers.Put(buffer)
+	body, err := ReadBody(r, buffer)
+	best := f.match(r, body)
+	if best.operation == "" { // its token and its fields still tell who sent it
+		best = f.readAddress(protocol.GetEvents, r)
+		f.readContent(&best, r, body)
 	}
-	best := slices.MinFunc(readings, func(a, b reading) int {
-		return cmp.Or(a.distance-b.distance, len(f.messages[b.operation].path.parts)-len(f.messages[a.operation].path.parts))
-	})
 	if request.Token, request.fields = best.values["Token"], best.fields; !f.ownToken {
 		request.Token = Token(r)
 	}
@@ -52,7 +52,7 @@ func (f *File) Read(r *http.Request) Request {
 	case err != nil:
 		request.Err = err
 	case best.distance > 0:
-		request.Err = invalid("no operation matches. The nearest is %s", f.nearest(readings, best.distance))
+		request.Err = invalid("no operation matches. The nearest is %s", f.nearest(r, body))
 	case best.malformed != "":
 		request.Operation, request.Err = best.operation, invalid("%s", best.malformed)
 	default:
@@ -67,47 +67,64 @@ func (f *File) Read(r *http.Request) Request {
 	return request
 }
 
-// nearest words the readings at that distance.
-func (f *File) nearest(readings []reading, distance int) string {
-	var nearest []string
-	for _, r := range slices.Backward(readings) {
-		if r.distance == distance {
-			nearest = append(nearest, fmt.Sprintf("%s (%s), where %s", r.operation, f.title(r.operation), strings.Join(r.differences, ", and ")))
+// match returns the zero reading for a request that is of no operation.
+func (f *File) match(r *http.Request, body []byte) reading {
+	for _, operation := range f.operations {
+		if found := f.readAddress(operation, r); found.distance == 0 {
+			if f.readContent(&found, r, body); found.distance == 0 {
+				return found
+			}
 		}
 	}
-	return strings.Join(nearest, "; or ")
+	return reading{}
 }
 
-// readAs lets a path have any start, since a client whose URL is fixed brings its own.
-func (f *File) readAs(operation string, r *http.Request, body []byte) reading {
-	m := f.messages[operation]
-	found, decoded := m.match(r.Header, body, f.namespace)
-	if len(m.query.parts) > 0 {
-		found.add(m.query, object(r.URL.Query()), "query")
+// nearest says how a request differs from the operations that it is most like.
+func (f *File) nearest(r *http.Request, body []byte) string {
+	byDistance := map[int][]string{}
+	for _, operation := range slices.Backward(f.operations) {
+		found := f.readAddress(operation, r)
+		// A wrong address counts for more than any number of wrong fields.
+		if found.distance *= 1000; found.wrongPath {
+			found.distance += 1000 * levenshtein.ComputeDistance(words.Clip(strings.TrimPrefix(r.URL.Path, Path), 200), f.messages[operation].showPath())
+			found.differences = slices.Insert(found.differences, 0, "the path must end with "+f.messages[operation].showPath())
+		}
+		f.readContent(&found, r, body)
+		byDistance[found.distance] = append(byDistance[found.distance], fmt.Sprintf("%s (%s), where %s", operation, f.title(operation), strings.Join(found.differences, ", and ")))
 	}
+	return strings.Join(byDistance[slices.Min(slices.Collect(maps.Keys(byDistance)))], "; or ")
+}
+
+// readAddress lets a path have any start, since a client whose URL is fixed brings its own.
+func (f *File) readAddress(operation string, r *http.Request) reading {
+	m, found := f.messages[operation], reading{match: match{values: values{}}, operation: operation}
 	segments := strings.FieldsFunc(r.URL.EscapedPath(), func(r rune) bool { return r == '/' })
 	segments = segments[max(len(segments)-len(m.path.parts), 0):]
-	inPath := match{values: found.values}
 	for i, part := range m.path.parts {
 		segment, _ := url.PathUnescape(append(segments[min(i, len(segments)):], "")[0]) // EscapedPath is valid
-		inPath.add(part, gjson.Result{Type: gjson.String, Str: segment}, "the path")
+		if part.variable != "" {
+			found.add(part, gjson.Result{Type: gjson.String, Str: segment}, "the path")
+		} else if segment != part.constant.Str {
+			found.wrongPath, found.distance = true, 1
+		}
 	}
-	found.malformed = cmp.Or(found.malformed, inPath.malformed)
-	needed := strings.TrimPrefix(variables[operation][0], "!")
-	if _, byCount := found.values["QuantityLimit"]; needed != variables[operation][0] && found.values[needed] == "" && !byCount && found.malformed == "" {
+	if r.Method != m.method {
+		found.distance, found.differences = found.distance+1, []string{"the method must be " + m.method}
+	}
+	return found
+}
+
+func (f *File) readContent(found *reading, r *http.Request, body []byte) {
+	m, before := f.messages[found.operation], len(found.differences)
+	found.fields = found.addMessage(m, r.Header, body, f.namespace).Raw
+	if len(m.query.parts) > 0 {
+		found.addPairs(m.query, r.URL.Query(), "query")
+	}
+	needed, required := strings.CutPrefix(variables[found.operation][0], "!")
+	if _, byCount := found.values["QuantityLimit"]; required && found.values[needed] == "" && !byCount && found.malformed == "" {
 		found.differences = append(found.differences, fmt.Sprintf("%s ($%s) is missing", cmp.Or(find(needed, m.samples()...).name, "the path's end"), needed))
 	}
-	// A wrong address counts for more than any number of wrong fields.
-	const wrongAddress = 1000
-	distance := len(found.differences)
-	if r.Method != m.method {
-		distance, found.differences = distance+wrongAddress, slices.Insert(found.differences, 0, "the method must be "+m.method)
-	}
-	if len(inPath.differences) > 0 {
-		distance += wrongAddress * (1 + levenshtein.ComputeDistance(words.Clip(strings.TrimPrefix(r.URL.Path, Path), 200), m.showPath()))
-		found.differences = slices.Insert(found.differences, 0, "the path must end with "+m.showPath())
-	}
-	return reading{found, operation, decoded.Raw, distance}
+	found.distance += len(found.differences) - before
 }
 
 // Answer implements [Format].

@@ -8,7 +8,6 @@ import (
 	"net/http"
 	"net/url"
 	"strconv"
-	"strings"
 	"time"
 
 	"github.com/tidwall/gjson"
@@ -69,13 +68,12 @@ func pairs(object gjson.Result) url.Values {
 	return all
 }
 
-func object(pairs map[string][]string) gjson.Result {
-	first := make(map[string]string, len(pairs))
+func object(pairs url.Values) gjson.Result {
+	written := []byte{'{'}
 	for name, given := range pairs {
-		first[name] = strings.Join(given[:min(len(given), 1)], "")
+		written = append(gjson.AppendJSONString(append(gjson.AppendJSONString(written, name), ':'), given[0]), ',')
 	}
-	written, _ := json.Marshal(first) // it is plain text
-	return gjson.ParseBytes(written)
+	return gjson.ParseBytes(append(bytes.TrimSuffix(written, []byte(",")), '}'))
 }
 
 // fillHeaders keeps each value on its own line.
@@ -90,22 +88,39 @@ func (m *message) fillHeaders(given values) http.Header {
 	return headers
 }
 
-// match reads the headers and the body.
-func (m *message) match(headers http.Header, body []byte, namespace string) (found match, decoded gjson.Result) {
-	found.values = values{}
-	if len(m.headers.parts) > 0 {
-		found.add(m.headers, object(headers), "headers")
-	}
-	decoded, err := m.decode(body, headers.Get("Content-Type"), namespace)
-	if err == nil && m.isXML() && m.body != nil && !decoded.Get(gjson.Escape(m.body.parts[0].name)).Exists() {
-		err = errors.New("the root element must be " + m.body.parts[0].name)
+// match reads a reply.
+func (m *message) match(headers http.Header, body []byte) match {
+	found := match{values: values{}}
+	found.addMessage(m, headers, body, "")
+	return found
+}
+
+// addMessage reads the headers and the body, which it returns as JSON.
+func (m *match) addMessage(sample *message, headers http.Header, body []byte, namespace string) gjson.Result {
+	m.addPairs(sample.headers, headers, "headers")
+	decoded, err := sample.decode(body, headers.Get("Content-Type"), namespace)
+	if err == nil && sample.isXML() && sample.body != nil && !decoded.Get(gjson.Escape(sample.body.parts[0].name)).Exists() {
+		err = errors.New("the root element must be " + sample.body.parts[0].name)
 	}
 	if err != nil {
-		found.unreadable, found.differences = err.Error(), append(found.differences, err.Error())
+		m.unreadable, m.differences = err.Error(), append(m.differences, err.Error())
 	} else {
-		found.add(m.body, decoded, "body")
+		m.add(sample.body, decoded, "body")
 	}
-	return found, decoded
+	return decoded
+}
+
+// addPairs reads a query or headers.
+func (m *match) addPairs(flat *sample, pairs map[string][]string, where string) {
+	for _, part := range flat.parts {
+		var found gjson.Result
+		if given := pairs[part.name]; len(given) > 0 {
+			if found = (gjson.Result{Type: gjson.String, Str: given[0]}); part.conversion.kind == whole {
+				found.Raw = string(gjson.AppendJSONString(nil, found.Str))
+			}
+		}
+		m.add(part, found, where+"."+part.name)
+	}
 }
 
 func (v values) date(name string) time.Time {

@@ -102,8 +102,8 @@ type match struct {
 }
 
 func (m *match) add(s *sample, found gjson.Result, where string) {
-	if text := found.Get(`\#text`); text.Exists() && s != nil && !s.object && s.conversion.kind != whole { // an element with attributes
-		found = text
+	if found.IsObject() && s != nil && !s.object && s.conversion.kind != whole && found.Get(`\#text`).Exists() { // an element with attributes
+		found = found.Get(`\#text`)
 	}
 	switch {
 	case s == nil || strings.HasPrefix(s.name, "@xmlns"):

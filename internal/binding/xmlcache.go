@@ -24,8 +24,8 @@ type translation struct {
 const maxCachedEvent = 2 << 10
 
 func eventXML(name string, event protocol.Event) []byte {
-	hash := maphash.String(translationSeed, event.ID)
-	first, second := &translations[hash%uint64(len(translations))], &translations[hash%uint64(len(translations))^1]
+	pair := maphash.String(translationSeed, event.ID) % uint64(len(translations)) &^ 1
+	first, second := &translations[pair], &translations[pair+1]
 	for _, slot := range [...]*atomic.Pointer[translation]{first, second} {
 		if cached := slot.Load(); cached != nil && cached.name == name && bytes.Equal(cached.json, event.JSON) {
 			return cached.xml

@@ -172,9 +172,13 @@ func (f *Feed) Seek(kind int, date time.Time, end int64) int64 {
 
 // Read returns the events in [from, to), which must lie before the end. The caller must not modify them.
 func (f *Feed) Read(kind int, from, to int64) []protocol.Event {
+	return f.ReadInto(nil, kind, from, to)
+}
+
+// ReadInto is Read, using the room of an empty slice where it has to join pieces.
+func (f *Feed) ReadInto(events []protocol.Event, kind int, from, to int64) []protocol.Event {
 	f.mu.RLock()
 	defer f.mu.RUnlock()
-	var events []protocol.Event
 	for position := from; position < to; position = from + int64(len(events)) {
 		var piece []protocol.Event
 		if s := f.segmentAt(kind, position); s.run == nil {

@@ -23,6 +23,8 @@ type Call struct {
 	MatchString  string
 	// Until, if set, ends the read at that date.
 	Until time.Time
+	// Room, if set, is an empty slice that the reply's events may be put in.
+	Room []Event
 	// Lookup marks a call that fetches one event outside any read.
 	Lookup bool
 	// Manner names a way of reading that the judge's advice may turn on, and Own is for a service with rules of its own.

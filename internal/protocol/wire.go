@@ -78,7 +78,13 @@ func (w Wire) Stated(name string, wait time.Duration) time.Duration {
 	if w.Names == nil { // the built-in formats, on every page
 		return wait
 	}
-	unit := map[string]time.Duration{"BackOffTime": w.BackOffUnit, "TimeToLive": w.LifeUnit, "RetryAfter": w.RetryUnit}[name]
+	unit := w.RetryUnit
+	switch name {
+	case "BackOffTime":
+		unit = w.BackOffUnit
+	case "TimeToLive":
+		unit = w.LifeUnit
+	}
 	switch {
 	case name == "TimeToLive" && !w.Has(Expiry):
 		return Forever

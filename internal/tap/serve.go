@@ -6,6 +6,7 @@ import (
 	"net"
 	"net/http"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/enstest/enstest/internal/account"
@@ -76,6 +77,9 @@ func (t *Tap) Serve(w http.ResponseWriter, r *http.Request, request *binding.Req
 	deliver(w, response, effect)
 }
 
+// A page's list of events would otherwise be most of the garbage that a call makes.
+var rooms = sync.Pool{New: func() any { return new([protocol.MaxEventsPerPage]protocol.Event) }}
+
 // answer returns neither a response nor an error when a fault keeps the call from the service.
 func (t *Tap) answer(rules *account.Account, request *binding.Request, entry *protocol.Entry, effect Effect) (*binding.Response, error) {
 	if t.BeforeCall != nil && entry.Paging() {
@@ -94,6 +98,9 @@ func (t *Tap) answer(rules *account.Account, request *binding.Request, entry *pr
 	if effect.connection == reset || effect.connection == hung || effect.connection == badGateway {
 		return nil, nil
 	}
+	room := rooms.Get().(*[protocol.MaxEventsPerPage]protocol.Event)
+	defer rooms.Put(room)
+	request.Room = room[:0]
 	reply, err := rules.Answer(&request.Call, effect.trim)
 	if err != nil {
 		return nil, err
