@@ -8,8 +8,7 @@ import (
 	"math"
 	"net"
 	"net/http"
-	"os"
-	"runtime/debug"
+	"runtime"
 	"strings"
 	"time"
 
@@ -28,8 +27,9 @@ import (
 const (
 	defaultAddress     = "127.0.0.1:8080"
 	maxEventsFileBytes = 64 << 20
-	// The mock's live heap is so small that the default would collect hundreds of times a second under load.
-	gcPercent = 300
+	// The mock's live heap is so small that Go would collect it hundreds of times a second under load. Bytes that are never
+	// touched space that out, and unlike a higher GOGC do not multiply the memory that a large request takes.
+	ballastBytes = 24 << 20
 )
 
 type serveFlags struct {
@@ -86,9 +86,7 @@ func serveCommand() *cobra.Command {
 }
 
 func (f *serveFlags) run(command *cobra.Command, _ []string) error {
-	if os.Getenv("GOGC") == "" {
-		debug.SetGCPercent(gcPercent)
-	}
+	defer runtime.KeepAlive(make([]byte, ballastBytes))
 	seed := seedOf(command.Flags())
 	f.Seed = cmp.Or(seed, math.MaxUint64) // to the mock, 0 means a random one
 	if !f.quiet {
