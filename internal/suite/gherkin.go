@@ -27,9 +27,11 @@ type Scenario struct {
 	Tags    []string `json:"tags,omitempty"`
 	Steps   []Step   `json:"steps"`
 
-	outlineLine int
-	source      string // the whole file
-	ordinal     int    // among the file's scenarios
+	// nameInFile depends on no other file, so the scenario's seed follows from it.
+	nameInFile, nameInRun string
+	outlineLine           int
+	source                string // the whole file
+	ordinal               int    // among the file's scenarios
 }
 
 // Step is a line of a scenario.
@@ -72,6 +74,7 @@ func (v *Vocabulary[W]) Parse(path string, content []byte) (scenarios []Scenario
 			Name: words.Printable(cmp.Or(pickle.Name, "Unnamed")), Feature: words.Printable(document.Feature.Name), Path: path,
 			Line: nodes.byID[ids[len(ids)-1]].Line, outlineLine: nodes.byID[ids[0]].Line, source: source, ordinal: i,
 		}
+		s.nameInFile = s.Name
 		if len(pickle.Steps) == 0 || len(pickle.Steps) > maxSteps {
 			nodes.refuse(s.Line, "a scenario needs 1 to %d steps, each beginning with Given, When, Then or And", maxSteps)
 		}

@@ -29,7 +29,7 @@ func (v *Vocabulary[W]) Choose(paths []string, selection Selection) (chosen, all
 	if len(paths) == 0 {
 		paths = []string{Builtin}
 	}
-	picked, names := map[string]bool{}, map[string]int{}
+	picked := map[string]bool{}
 	for _, given := range paths {
 		root, line := given, 0
 		if match := withLine.FindStringSubmatch(given); match != nil {
@@ -43,9 +43,6 @@ func (v *Vocabulary[W]) Choose(paths []string, selection Selection) (chosen, all
 		found := false
 		for _, s := range scenarios {
 			if _, loaded := picked[s.Location()]; !loaded {
-				if names[s.Name]++; names[s.Name] > 1 {
-					s.Name += " #" + strconv.Itoa(names[s.Name])
-				}
 				all = append(all, s)
 			}
 			wanted := root == given || line == s.Line || line == s.outlineLine
@@ -55,6 +52,7 @@ func (v *Vocabulary[W]) Choose(paths []string, selection Selection) (chosen, all
 			return nil, nil, fmt.Errorf("%s: there is no scenario here", given)
 		}
 	}
+	tellApart(all)
 	chosen, err = selection.apply(slices.DeleteFunc(slices.Clone(all), func(s Scenario) bool { return !picked[s.Location()] }))
 	return chosen, all, cmp.Or(err, v.check(chosen))
 }

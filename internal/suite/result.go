@@ -74,7 +74,7 @@ func ReadKnownFailures(path string) (KnownFailures, error) {
 
 // Apply excuses a listed failure, and fails a listed pass.
 func (k KnownFailures) Apply(result *Result) {
-	if !slices.ContainsFunc(k, func(name string) bool { return strings.EqualFold(name, result.Name) }) {
+	if !slices.ContainsFunc(k, result.answersTo) {
 		return
 	}
 	switch result.Status {
@@ -92,7 +92,7 @@ func (k KnownFailures) Stale(path string, scenarios []Scenario) (failures []Resu
 		names[i] = scenario.Name
 	}
 	for _, entry := range k {
-		if !slices.ContainsFunc(names, func(name string) bool { return strings.EqualFold(name, entry) }) {
+		if !slices.ContainsFunc(scenarios, func(s Scenario) bool { return s.answersTo(entry) }) {
 			failures = append(failures, Result{
 				Scenario: Scenario{Name: words.Printable(entry), Feature: "Known failures", Path: path, Line: 1},
 				Verdict:  judge.Verdict{Status: judge.Failed, Reason: fmt.Sprint("stale entry: ", input.Unknown("scenario", entry, names))},

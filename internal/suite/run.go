@@ -79,7 +79,7 @@ func (r Runner[W]) Run(ctx context.Context, scenarios []Scenario) []Result {
 			}
 			return ctx, nil
 		})
-		r.Vocabulary.Register(sc, func(ctx context.Context, _ string) W { return r.Begin(ctx, scenarios[index].Name) }, func(got Result) { result = got })
+		r.Vocabulary.Register(sc, func(ctx context.Context, _ string) W { return r.Begin(ctx, scenarios[index].nameInFile) }, func(got Result) { result = got })
 		sc.After(func(ctx context.Context, _ *godog.Scenario, err error) (context.Context, error) {
 			if index >= 0 {
 				defer places.Release(taken)

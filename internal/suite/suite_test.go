@@ -107,6 +107,27 @@ func TestLoad(t *testing.T) {
 	testkit.Fails(t, err, "no scenario here")
 }
 
+func TestScenariosOfOneNameKeepTheirNamesInAnyOrder(t *testing.T) {
+	t.Chdir(t.TempDir())
+	for _, name := range []string{"a.feature", "b.feature"} {
+		testkit.Check(t, os.WriteFile(name, []byte("Feature: f\nScenario: Same\nThen an end"), 0o600))
+	}
+	for _, paths := range [][]string{{"a.feature", "b.feature"}, {"b.feature", "a.feature"}, {"b.feature"}} {
+		scenarios, _, err := vocabulary.Choose(paths, Selection{})
+		testkit.Check(t, err)
+		for _, s := range scenarios {
+			testkit.Equal(t, s.nameInFile, "Same")
+			result := Result{Scenario: s, Verdict: judge.Verdict{Status: judge.Failed}}
+			KnownFailures{"same (b.feature)"}.Apply(&result)
+			testkit.Equal(t, result.Status == Known, s.Path == "b.feature")
+			if len(paths) > 1 {
+				testkit.Equal(t, s.Name, "Same ("+s.Path+")")
+				testkit.Equal(t, s.answersTo("Same #2"), s.Path == "b.feature")
+			}
+		}
+	}
+}
+
 // Each of these would otherwise run a weaker scenario than was written, or none, and pass.
 func TestLinesThatGherkinWouldDropAreRefused(t *testing.T) {
 	for content, want := range map[string]string{
