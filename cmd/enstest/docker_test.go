@@ -4,6 +4,8 @@ package main
 
 import (
 	"crypto/rand"
+	"net/http"
+	"net/http/httptest"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -48,6 +50,33 @@ func TestClientsInContainers(t *testing.T) {
 	})
 	testkit.Contains(t, newShell(t).run(2, "client", "--image", image, "--", "fixture", "absent"), "never called", `| enstest: unknown fixture "absent"`)
 	testkit.Equal(t, dockerCommand(t, nil, "ps", "--all", "--quiet", "--filter", "label="+docker.Label+"="+image), "")
+}
+
+func TestAnInterruptStopsAPull(t *testing.T) {
+	testkit.NeedDocker(t)
+	pulling, release := make(chan struct{}, 1), make(chan struct{})
+	registry := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) {
+		select {
+		case pulling <- struct{}{}:
+		default:
+		}
+		<-release
+	}))
+	defer registry.Close()
+	defer close(release)
+	s := newShell(t)
+	harness := s.command(binary, "client", "--image", registry.Listener.Addr().String()+"/poller")
+	testkit.Check(t, harness.Start())
+	ended := make(chan error, 1)
+	go func() { ended <- harness.Wait() }()
+	select {
+	case <-pulling:
+	case err := <-ended:
+		t.Fatal("no pull began: ", err)
+	}
+	testkit.Check(t, harness.Process.Signal(os.Interrupt))
+	testkit.Fails(t, <-ended, "exit status 2")
+	s.leftNothing()
 }
 
 func TestNoDockerIsAClearMessage(t *testing.T) {

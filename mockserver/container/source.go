@@ -15,12 +15,23 @@ import (
 // It needs the go command, and no registry.
 const FromSource = ""
 
-func buildFromSource(ctx context.Context) (_ testcontainers.ContainerCustomizer, cleanUp func(), err error) {
-	source, err := exec.CommandContext(ctx, "go", "list", "-m", "-f", "{{.Dir}}", "github.com/enstest/enstest").Output()
+// sourceFolder looks past a vendor folder, which has neither the command nor the Dockerfile.
+func sourceFolder(ctx context.Context) (string, error) {
+	var complaint strings.Builder
+	list := exec.CommandContext(ctx, "go", "list", "-mod=readonly", "-f", "{{.Module.Dir}}", "github.com/enstest/enstest/mockserver/container")
+	list.Stderr = &complaint
+	folder, err := list.Output()
 	if err != nil {
-		return nil, nil, fmt.Errorf("find the source of enstest with `go list`: %w", err)
+		return "", fmt.Errorf("find the source of enstest with `go list`: %w\n%s", err, &complaint)
 	}
-	root := strings.TrimSpace(string(source))
+	return strings.TrimSpace(string(folder)), nil
+}
+
+func buildFromSource(ctx context.Context) (_ testcontainers.ContainerCustomizer, cleanUp func(), err error) {
+	root, err := sourceFolder(ctx)
+	if err != nil {
+		return nil, nil, err
+	}
 	dockerfile, err := os.ReadFile(filepath.Join(root, "Dockerfile"))
 	if err != nil {
 		return nil, nil, err
@@ -30,7 +41,7 @@ func buildFromSource(ctx context.Context) (_ testcontainers.ContainerCustomizer,
 		return nil, nil, err
 	}
 	cleanUp = func() { _ = os.RemoveAll(folder) } // a leftover in the temporary folder is not worth failing a test for
-	build := exec.CommandContext(ctx, "go", "build", "-ldflags=-s -w", "-o", filepath.Join(folder, "enstest"), "./cmd/enstest")
+	build := exec.CommandContext(ctx, "go", "build", "-mod=readonly", "-ldflags=-s -w", "-o", filepath.Join(folder, "enstest"), "./cmd/enstest")
 	build.Dir, build.Env = root, append(os.Environ(), "CGO_ENABLED=0", "GOOS=linux", "GOWORK=off")
 	output, err := build.CombinedOutput()
 	if err == nil {

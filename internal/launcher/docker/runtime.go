@@ -95,8 +95,12 @@ func (r *Runtime) Prepare(ctx context.Context, env launcher.Env, stderr *launche
 			}
 		}
 	}
-	// Creation is seen through an interrupt, or the container's id would be lost and the container left behind.
-	created, err := testcontainers.Run(context.WithoutCancel(ctx), r.image,
+	// Creation is seen through an interrupt, or the container's id would be lost and the container left behind. But it
+	// begins by pulling an image that is absent, which can take any time.
+	if _, absent := r.engine.ImageInspect(ctx, r.image); absent == nil {
+		ctx = context.WithoutCancel(ctx)
+	}
+	created, err := testcontainers.Run(ctx, r.image,
 		testcontainers.WithNoStart(), testcontainers.WithEnv(env.Variables()), testcontainers.WithCmd(launcher.Expand(r.args, env.Variables())...),
 		testcontainers.WithLabels(map[string]string{Label: r.image}),
 		testcontainers.WithConfigModifier(func(config *container.Config) {
