@@ -135,27 +135,3 @@ func loadPage(events int, format string) {
 	fmt.Printf("GetMore, %d events, %s, %d bytes: %.0f%% of the bare handler, %.0f/s, p99 %v\n",
 		events, format, len(reply), 100*median(ratios), median(rates), median(tails))
 }
-
-// memory watches a mock that serves one hot page and, at the same time, events that were never read before.
-func memory() {
-	mock := serve("--backlog", "1000000000")
-	defer mock.stop()
-	url, script, _ := getMore(mock, 100, false)
-	began := time.Now()
-	done := make(chan struct{})
-	go func() {
-		defer close(done)
-		readAll(mock, func() bool { return time.Since(began) > *soak })
-	}()
-	defer func() { <-done }()
-	status := func(field string) int {
-		text := must(os.ReadFile(fmt.Sprintf("/proc/%d/status", mock.process.Process.Pid)))
-		return must(strconv.Atoi(string(regexp.MustCompile(field + `:\s+(\d+)`).FindSubmatch(text)[1]))) >> 10
-	}
-	var resident []int
-	for range 5 {
-		wrk(url, script, *soak/5)
-		resident = append(resident, status("VmRSS"))
-	}
-	fmt.Printf("resident MiB at each fifth of %v under load: %v, peak %d\n", *soak, resident, status("VmHWM"))
-}
