@@ -24,7 +24,7 @@ const strikesByChance = 10
 func faultSteps() (steps []clientStep) {
 	for _, kind := range tap.Kinds {
 		add := func(w *clientWorld, args suite.Args) error { return w.addFault(kind, args) }
-		steps = append(steps, plans(kind.Phrase+" {moment}", "The fault "+kind.Name+".", add))
+		steps = append(steps, plans(kind.Phrase+" {moment}", strings.TrimSpace("The fault "+kind.Name+". "+kind.Help), add))
 	}
 	return steps
 }

@@ -3,75 +3,18 @@
 package main
 
 import (
-	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
 	"github.com/spf13/pflag"
 
-	"github.com/enstest/enstest/fixtures/clients"
-	"github.com/enstest/enstest/fixtures/servers"
-	"github.com/enstest/enstest/internal/tap"
 	"github.com/enstest/enstest/internal/testkit"
 )
-
-func TestTheTableOfDefectsIsCurrent(t *testing.T) {
-	rows := map[string]string{}
-	for _, c := range clients.All {
-		row := fmt.Sprintf("| `%s` | %s |", c.Name, c.About)
-		for _, cell := range []string{strings.ReplaceAll("`"+c.Rule+"`", "``", ""), c.Scenario + strings.ReplaceAll(" (`"+strings.Join(c.Flags(), " ")+"`)", " (``)", "")} {
-			if cell != "" {
-				row += " " + cell + " |"
-			}
-		}
-		rows[c.Kind()] += row + "\n"
-	}
-	for _, c := range clients.Sellers {
-		rows["seller"] += strings.ReplaceAll(fmt.Sprintf("| `%s` | %s | `%s` | %s |\n", c.Name, c.About, c.Rule, c.Scenario), "`` | ", "none | ")
-	}
-	for _, s := range servers.All {
-		rows["server"] += fmt.Sprintf("| %s | %s | %s |\n", s.About, s.Rule, s.Scenario)
-	}
-	testkit.Golden(t, "../../docs/defects.md", `# Defects that are caught
-
-Each client here is the reference client with one thing changed, and `+"`enstest fixture NAME`"+` runs it. The tests check every
-row. `+"`go test ./cmd/enstest -run Defects -update`"+` writes this page from the code in [fixtures](../fixtures).
-
-## Faulty clients
-
-| Fixture | It | Rule | Scenario |
-|---|---|---|---|
-`+rows["faulty"]+`
-## Faulty clients that only a fast clock catches
-
-| Fixture | It | Rule | Scenario |
-|---|---|---|---|
-`+rows["slow"]+`
-## Clients that only exploring catches
-
-| Fixture | It | Rule |
-|---|---|---|
-`+rows["subtle"]+`
-## Right clients, which pass
-
-| Fixture | It |
-|---|---|
-`+rows["right"]+`
-## Clients of SP-API
-
-| Fixture | It | Rule | Scenario |
-|---|---|---|---|
-`+rows["seller"]+`
-## Faulty endpoints
-
-| It | Rule | Scenario |
-|---|---|---|
-`+rows["server"])
-}
 
 func pages() map[string]string {
 	all := map[string]string{}
@@ -88,32 +31,35 @@ func blocks(page, language string) (found []string) {
 	return found
 }
 
-func TestTheDocsNameEveryFlagAndFaultAndNoOther(t *testing.T) {
-	var manual string
-	for path, page := range pages() {
+// anchors are those that GitHub gives a page's headings.
+func anchors(page string) (all []string) {
+	for _, heading := range regexp.MustCompile(`(?m)^#+ (.*)`).FindAllStringSubmatch(page, -1) {
+		all = append(all, strings.ReplaceAll(regexp.MustCompile(`[^\w -]`).ReplaceAllString(strings.ToLower(heading[1]), ""), " ", "-"))
+	}
+	return all
+}
+
+func TestTheLinksAndFlagsOfTheDocsExist(t *testing.T) {
+	all, manual := pages(), ""
+	for path, page := range all {
 		manual += page
-		for _, link := range regexp.MustCompile(`\]\(([^)#:]+)[)#]`).FindAllStringSubmatch(page, -1) {
-			if _, err := os.Stat(filepath.Join(root, filepath.Dir(path), link[1])); err != nil {
-				t.Errorf("%s: %v", path, err)
+		for _, link := range regexp.MustCompile(`\]\(([^)#:]*)#?([^):]*)\)`).FindAllStringSubmatch(page, -1) {
+			target := path
+			if link[1] != "" {
+				target = filepath.Join(filepath.Dir(path), link[1])
+			}
+			if _, err := os.Stat(filepath.Join(root, target)); err != nil || link[2] != "" && !slices.Contains(anchors(all[target]), link[2]) {
+				t.Errorf("%s: the link %s leads nowhere", path, link[0])
 			}
 		}
 	}
 	known := map[string]bool{"help": true}
 	for _, command := range rootCommand().Commands() {
-		command.Flags().VisitAll(func(flag *pflag.Flag) {
-			if known[flag.Name] = true; !flag.Hidden && !regexp.MustCompile(`--`+flag.Name+`[^\w-]`).MatchString(manual) {
-				t.Errorf("no page mentions --%s", flag.Name)
-			}
-		})
+		command.Flags().VisitAll(func(flag *pflag.Flag) { known[flag.Name] = true })
 	}
 	for _, mention := range regexp.MustCompile("`--([a-z-]+)").FindAllStringSubmatch(manual, -1) {
 		if !known[mention[1]] {
 			t.Errorf("there is no flag --%s", mention[1])
-		}
-	}
-	for _, kind := range tap.Kinds {
-		if tap.Check(tap.Fault{Kind: kind.Name}) == nil && !strings.Contains(pages()["docs/mock.md"], "`"+kind.Name+"`") {
-			t.Errorf("docs/mock.md lacks the fault %s", kind.Name)
 		}
 	}
 }
@@ -146,10 +92,9 @@ func (s shell) script(page string) string {
 
 func TestTheREADMEsCommandsAndOutput(t *testing.T) {
 	t.Parallel()
-	testkit.Need(t, "curl and jq", "sh", "-c", "curl --version && jq --version")
 	readme := pages()["README.md"]
 	output := docsShell(t).script(readme)
-	testkit.Contains(t, output, `"MorePagesAvailable": true`, "Conforms")
+	testkit.Contains(t, output, "Conforms")
 
 	varying := regexp.MustCompile(`\s+\d\.\d{3}s|cookie \w{5}|\d{4}-\d\d-\d\dT\S+`)
 	s := newShell(t)
@@ -162,17 +107,21 @@ func TestTheCommandsOfTheDocs(t *testing.T) {
 	all := pages()
 	atOnce(t, map[string]string{
 		"control.md": `"conforms": true`, "endpoints.md": "calls to the endpoint", "reports.md": "Conforms", "scenarios.md": "Conforms", "explore.md": "schedules",
-		"existing.md": "Conforms",
+		"existing.md": "Conforms", "clients.md": "Conforms", "ci.md": "Conforms", "mock.md": `"MorePagesAvailable": true`,
 	}, func(t *testing.T, name, want string) {
 		s, page := docsShell(t), all["docs/"+name]
 		if strings.Contains(page, "python3 ") {
-			testkit.Need(t, "Python", "python3", "--version")
+			testkit.Need(t, "Python and SQLite", "sh", "-c", "python3 --version && sqlite3 --version")
 			testkit.Check(t, os.Symlink(filepath.Join(root, "fixtures"), filepath.Join(s.dir, "fixtures")))
 		}
 		for _, feature := range blocks(page, "gherkin") {
 			s.write("my.feature", feature)
 		}
 		testkit.Contains(t, s.script(strings.ReplaceAll(page, "--time 5m", "--time 2s")), want)
+		if name == "existing.md" {
+			s.write("enstest.yaml", blocks(page, "yaml")[0])
+			s.run(0, "client", "--tags", "@contract")
+		}
 	})
 }
 

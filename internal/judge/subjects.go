@@ -32,7 +32,7 @@ func likelyCause(about []protocol.Subject, f Finding) string {
 	for _, subject := range about {
 		causes = append(causes, subjectCauses[subject])
 	}
-	if len(causes) == 0 || slices.Index(Rules, f.Rule) < slices.Index(Rules, Stalled) && !slices.Contains(about, protocol.Spelling) {
+	if len(causes) == 0 || rank(f.Rule) < rank(Stalled) && !slices.Contains(about, protocol.Spelling) {
 		return f.Cause
 	}
 	return strings.Join(causes, " Or: ") + " If simpler scenarios fail too: " + f.Cause

@@ -10,23 +10,6 @@ import (
 	"github.com/enstest/enstest/internal/words"
 )
 
-// The rules that a client can break.
-const (
-	AlteredCookie  = "altered-cookie"
-	CrossedStream  = "crossed-stream"
-	InvalidRequest = "invalid-request"
-	EarlyCall      = "early-call"
-	RetryStorm     = "retry-storm"
-	Stalled        = "stalled"
-	MissedEvent    = "missed-event"
-	DuplicateEvent = "duplicate-event"
-	UnknownEvent   = "unknown-event"
-	CorruptEvent   = "corrupt-event"
-)
-
-// Rules are ordered with causes before their usual effects.
-var Rules = []string{AlteredCookie, CrossedStream, InvalidRequest, EarlyCall, RetryStorm, Stalled, UnknownEvent, MissedEvent, DuplicateEvent, CorruptEvent}
-
 // Status is how a scenario ended.
 type Status string
 
@@ -130,7 +113,7 @@ func (j *Judge) decide(h *protocol.History, d *delivery) Verdict {
 	if len(v.Findings) == 0 {
 		v.Status, v.Reason = j.untested(h, d)
 	}
-	slices.SortStableFunc(v.Findings, func(a, b Finding) int { return slices.Index(Rules, a.Rule) - slices.Index(Rules, b.Rule) })
+	slices.SortStableFunc(v.Findings, func(a, b Finding) int { return rank(a.Rule) - rank(b.Rule) })
 	for i, f := range v.Findings {
 		v.Findings[i].Cause = cmp.Or(h.Terms.Advice[f.Rule+"/"+f.Reason], h.Terms.Advice[f.Rule], f.Cause)
 	}

@@ -15,7 +15,7 @@ import (
 // Fault is one thing to go wrong, in the one shape that steps, config files and the control API use.
 // Only GetEvents and GetMore count as calls.
 type Fault struct {
-	// Kind is one of the names in docs/mock.md, such as "throttled" or "lost-reply".
+	// Kind is one of the names in docs/reference.md, such as "throttled" or "lost-reply".
 	Kind string `json:"kind"`
 	// Type, if set, confines the fault and its count of calls to that event type.
 	Type string `json:"type,omitempty"`
@@ -33,13 +33,13 @@ type Fault struct {
 func Check(f Fault) error {
 	var names []string
 	for _, kind := range Kinds {
-		if !kind.scenarioOnly {
+		if !kind.ScenarioOnly {
 			names = append(names, kind.Name)
 		}
 	}
 	_, knownType := feed.TypeIndex(f.Type)
 	switch kind := KindNamed(f.Kind); {
-	case kind == nil || kind.scenarioOnly:
+	case kind == nil || kind.ScenarioOnly:
 		return input.Unknown("fault kind", f.Kind, names)
 	case f.Type != "" && !knownType:
 		return errors.New("a fault's type must be ssn, claim or payment")

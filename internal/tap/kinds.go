@@ -55,8 +55,8 @@ const (
 // Kind is one sort of fault.
 type Kind struct {
 	Name string
-	// Phrase is how a step says it.
-	Phrase string
+	// Phrase is how a step says it, and Help adds what that leaves out.
+	Phrase, Help string
 
 	// EndsCookies marks a fault that waits for a call which sends one.
 	EndsCookies bool
@@ -64,7 +64,8 @@ type Kind struct {
 	OfProcess bool
 	Subject   protocol.Subject
 
-	scenarioOnly bool
+	// ScenarioOnly marks what a mock cannot do by itself.
+	ScenarioOnly bool
 	// A call has one reply, so a fault that decides it waits for a call that no other has decided.
 	decidesReply bool
 	needsPage    bool
@@ -83,6 +84,11 @@ func (k *Kind) canJoin(e *Effect) bool {
 	return !k.decidesReply || !decided
 }
 
+func (k Kind) with(help string) Kind {
+	k.Help = help
+	return k
+}
+
 func answers(name, phrase string, code protocol.Code) Kind {
 	return Kind{Name: name, Phrase: phrase, decidesReply: true, apply: func(e *Effect, _ Planned) {
 		e.answer = &protocol.Error{Code: code, Message: "injected fault: " + name}
@@ -93,46 +99,48 @@ func breaks(name, phrase string, fate connectionFate) Kind {
 	return Kind{Name: name, Phrase: phrase, decidesReply: true, apply: func(e *Effect, _ Planned) { e.connection = fate }}
 }
 
+func shapes(name, phrase string, shape func(*Effect)) Kind {
+	return Kind{Name: name, Phrase: phrase, needsPage: true, apply: func(e *Effect, _ Planned) { shape(e) }}
+}
+
 func endsCookies(name, phrase string, all bool, end func(*account.Account, int)) Kind {
 	return Kind{Name: name, Phrase: phrase, EndsCookies: true, apply: func(e *Effect, _ Planned) { e.endCookies, e.cookieDies = end, all }}
 }
 
 func befalls(name, phrase string, subject protocol.Subject, apply func(*Effect, Planned)) Kind {
-	return Kind{Name: name, Phrase: phrase, OfProcess: true, Subject: subject, scenarioOnly: true, needsPage: true, apply: apply}
+	return Kind{Name: name, Phrase: phrase, OfProcess: true, Subject: subject, ScenarioOnly: true, needsPage: true, apply: apply}
 }
 
 // Kinds lists every sort of fault.
 var Kinds = []Kind{
 	answers("internal-error", "the service answers 500", protocol.InternalError),
 	answers("unavailable", "the service answers 503", protocol.ServiceUnavailable),
-	answers(Outage, "an outage of {count} calls begins", protocol.ServiceUnavailable),
-	answers(Down, "the service is down for {duration}", protocol.ServiceUnavailable),
+	answers(Outage, "an outage of {count} calls begins", protocol.ServiceUnavailable).with("Each call gets 503."),
+	answers(Down, "the service is down for {duration}", protocol.ServiceUnavailable).with("Each call gets 503."),
 	{Name: Throttled, Phrase: "the client is throttled for {duration}", decidesReply: true, apply: func(e *Effect, f Planned) {
 		e.answer = throttled(f.wait())
-	}},
+	}, Help: "So is any call before the wait is over."},
 	breaks("bad-gateway", "a gateway answers 502 in HTML", badGateway),
-	breaks("hang", "the call is never answered", hung),
-	breaks("reset", "the connection is reset", reset),
-	breaks("lost-reply", "the reply is lost", replyLost),
-	breaks("cut-body", "the reply is cut short", bodyCut),
+	breaks("hang", "the call is never answered", hung).with("It is held for a minute, or --hang-limit."),
+	breaks("reset", "the connection is reset", reset).with("The call is not handled."),
+	breaks("lost-reply", "the reply is lost", replyLost).with("The call is handled, and then its connection is closed."),
+	breaks("cut-body", "the reply is cut short", bodyCut).with("Half of it is sent."),
 	{Name: "latency", Phrase: "the reply is delayed by {duration}", apply: func(e *Effect, f Planned) { e.delay += f.wait() }},
-	endsCookies("expire", "the cookies expire", true, (*account.Account).Expire),
+	endsCookies("expire", "the cookies expire", true, (*account.Account).Expire).with("All that have been issued so far."),
 	endsCookies("expire-older", "all but the newest cookie expire", false, (*account.Account).ExpireOlder),
-	endsCookies(protocol.WithdrawnCookies, "the cookies are declared invalid", true, (*account.Account).Refuse),
-	{Name: ExpireAccess, Phrase: "the access tokens expire", apply: func(e *Effect, _ Planned) { e.endAccess = true }},
-	{Name: "short-page", Phrase: "the page is short", needsPage: true, apply: func(e *Effect, _ Planned) {
-		e.trim = func(events int) int { return (events + 1) / 2 }
-	}},
-	{Name: "empty-page", Phrase: "the page is empty", needsPage: true, apply: func(e *Effect, _ Planned) { e.trim = func(int) int { return 0 } }},
-	{Name: "unknown-fields", Phrase: "the reply has unknown fields", needsPage: true, apply: func(e *Effect, _ Planned) { e.extra = true }},
-	{Name: "split-reply", Phrase: "the reply comes in pieces", needsPage: true, apply: func(e *Effect, _ Planned) { e.split = true }},
+	endsCookies(protocol.WithdrawnCookies, "the cookies are declared invalid", true, (*account.Account).Refuse).with("All that have been issued so far."),
+	{Name: ExpireAccess, Phrase: "the access tokens expire", Help: "For SP-API.", apply: func(e *Effect, _ Planned) { e.endAccess = true }},
+	shapes("short-page", "the page is short", func(e *Effect) { e.trim = func(events int) int { return (events + 1) / 2 } }).with("It has half its events."),
+	shapes("empty-page", "the page is empty", func(e *Effect) { e.trim = func(int) int { return 0 } }),
+	shapes("unknown-fields", "the reply has unknown fields", func(e *Effect) { e.extra = true }).with("In the page, its cookie and its events."),
+	shapes("split-reply", "the reply comes in pieces", func(e *Effect) { e.split = true }).with("It is split inside characters of several bytes."),
 
-	{Name: Arrive, Phrase: "{count} events arrive", scenarioOnly: true, apply: func(e *Effect, f Planned) { e.Arrivals += f.Count }},
-	{Name: ArriveLate, Phrase: "{count} events arrive late", scenarioOnly: true, apply: func(e *Effect, f Planned) { e.LateArrivals += f.Count }},
-	{Name: protocol.KillAwaitingReply, Phrase: "the client is killed awaiting its reply", scenarioOnly: true, OfProcess: true, decidesReply: true, apply: func(e *Effect, _ Planned) {
+	{Name: Arrive, Phrase: "{count} events arrive", ScenarioOnly: true, apply: func(e *Effect, f Planned) { e.Arrivals += f.Count }},
+	{Name: ArriveLate, Phrase: "{count} events arrive late", ScenarioOnly: true, apply: func(e *Effect, f Planned) { e.LateArrivals += f.Count }},
+	{Name: protocol.KillAwaitingReply, Phrase: "the client is killed awaiting its reply", ScenarioOnly: true, OfProcess: true, decidesReply: true, apply: func(e *Effect, _ Planned) {
 		e.KillAwaitingReply, e.connection = true, replyLost
 	}},
-	{Name: protocol.KillAtChange, Phrase: "the client is killed after {count} changes to its state", scenarioOnly: true, OfProcess: true, needsPage: true, apply: func(e *Effect, f Planned) {
+	{Name: protocol.KillAtChange, Phrase: "the client is killed after {count} changes to its state", ScenarioOnly: true, OfProcess: true, needsPage: true, apply: func(e *Effect, f Planned) {
 		e.KillAtChange = f.Count
 	}},
 	befalls(protocol.StopAwaitingReply, "the client is stopped politely awaiting its reply", protocol.PoliteStop, func(e *Effect, f Planned) { e.Stop = f.Kind }),
