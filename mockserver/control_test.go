@@ -2,29 +2,35 @@ package mockserver_test
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"fmt"
 	"net/http"
 	"net/http/httptest"
+	"slices"
 	"strings"
 	"testing"
 	"time"
 
 	"github.com/enstest/enstest/ens"
+	"github.com/enstest/enstest/internal/tap"
 	"github.com/enstest/enstest/internal/testkit"
 	"github.com/enstest/enstest/mockserver"
 )
 
 func TestEachFaultAsAClientSeesIt(t *testing.T) {
-	for kind, want := range map[string]string{
+	seenAs := map[string]string{
+		"down": "ServiceUnavailable", "expire-access": "4 events", // ENS has no access tokens
 		"internal-error": "InternalError", "unavailable": "ServiceUnavailable", "outage": "ServiceUnavailable", "throttled": "Throttled",
 		"bad-gateway": "HTTP 502", "hang": "deadline exceeded", "latency": "deadline exceeded", "reset": "GetMore: read", "lost-reply": "GetMore: EOF",
 		"cut-body": "unexpected EOF", "expire": "ExpiredPagingCookie", "invalid-cookie": "InvalidPagingCookie",
 		"split-reply": "4 events", "expire-older": "4 events", "short-page": "2 events", "empty-page": "0 events", "unknown-fields": "FutureFlag",
-	} {
-		t.Run(kind, func(t *testing.T) {
-			fault, ctx := mockserver.Fault{Kind: kind, Call: 2}, t.Context()
-			if kind == "latency" {
+	}
+	for _, kind := range slices.DeleteFunc(slices.Clone(tap.Kinds), func(k tap.Kind) bool { return k.ScenarioOnly }) {
+		t.Run(kind.Name, func(t *testing.T) {
+			want := cmp.Or(seenAs[kind.Name], "a row in this test's table")
+			fault, ctx := mockserver.Fault{Kind: kind.Name, Call: 2}, t.Context()
+			if kind.Name == "latency" {
 				fault.Wait = time.Hour
 			}
 			client := &ens.Client{Endpoint: mockserver.Start(t, mockserver.Config{Backlog: 20, Faults: []mockserver.Fault{fault}}).URL()}

@@ -184,11 +184,12 @@ func (w *clientWorld) judge(aim protocol.Aim) {
 	if aim == protocol.BackOffs && slices.ContainsFunc(w.plan.Faults, func(f harness.Fault) bool { return f.Kind == tap.Throttled }) {
 		aim = protocol.RetryAfters
 	}
-	if w.outcome == nil {
-		w.plan.Aim = aim
+	if w.plan.Aim = aim; w.outcome == nil {
 		w.outcome = new(w.play(w.ctx, w.plan))
 	} else if aim == "" {
 		return
+	} else if _, lacking := w.config.Fit(w.plan); lacking != nil { // a later Then can ask for what the format cannot say
+		w.outcome.History.Facts.Lacking = lacking.Error()
 	}
 	if terms := &w.outcome.History.Terms; aim != "" {
 		terms.Aims = append(terms.Aims, aim)

@@ -4,6 +4,7 @@ import (
 	"context"
 	"io"
 	"reflect"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -27,6 +28,23 @@ func TestAPlanThatExploringPrintsIsThePlanThatItRan(t *testing.T) {
 		}.Run()
 		if !reflect.DeepEqual(world.plan, drawn) {
 			t.Fatalf("%s\ngives %+v\nnot   %+v", text, world.plan, drawn)
+		}
+	}
+}
+
+func TestNoStepIsHiddenByAnEarlierOne(t *testing.T) {
+	noneHidden(t, clientSteps)
+	noneHidden(t, endpointSteps)
+}
+
+func noneHidden[W suite.World](t *testing.T, vocabulary *suite.Vocabulary[W]) {
+	t.Helper()
+	samples := strings.NewReplacer("{duration}", "2s", "{moment}", "at call 2")
+	firstChoice, other := regexp.MustCompile(`\{([^}|]+)\|[^}]*\}`), regexp.MustCompile(`\{\w+\}`)
+	for i, definition := range vocabulary.Definitions {
+		step := other.ReplaceAllString(firstChoice.ReplaceAllString(samples.Replace(definition.Phrase), "$1"), "2")
+		if vocabulary.Find(step) != i {
+			t.Errorf("%q does not lead to its own definition", step)
 		}
 	}
 }

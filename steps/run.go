@@ -80,6 +80,20 @@ func (r *Run) say(line string) {
 	}
 }
 
+// sayIfSlow breaks a long silence. Nothing is said once ended has returned.
+func (r *Run) sayIfSlow(line string) (ended func()) {
+	said := make(chan struct{})
+	timer := time.AfterFunc(8*time.Second, func() {
+		defer close(said)
+		r.say(line)
+	})
+	return func() {
+		if !timer.Stop() {
+			<-said
+		}
+	}
+}
+
 // contract plays the small scenario that shows whether a client can be judged at all, and at what speed. It freezes the
 // pace that it shows.
 func (r *Run) contract(ctx context.Context) suite.Result {
@@ -89,7 +103,10 @@ func (r *Run) contract(ctx context.Context) suite.Result {
 	scenarios, _, _ := clientSteps.Choose([]string{suite.Builtin + "/contract.feature"}, suite.Selection{}) // it is embedded
 	world := r.begin(ctx, contractName)
 	runner := suite.Runner[*clientWorld]{Vocabulary: clientSteps, Begin: func(context.Context, string) *clientWorld { return world }, OnResult: func(*suite.Result) {}}
+	ended := r.sayIfSlow("The first scenario is still running. A client may take a minute to call, and as long again for its events to show " +
+		"in $ENS_STATE_DIR/events.jsonl or where a --delivered flag says.")
 	result := runner.Run(ctx, scenarios)[0]
+	ended()
 	pace := cmp.Or(world.outcome, &harness.Outcome{}).Pace
 	if r.Client.TimeScale > 1 && result.Status == judge.Passed && result.History.Terms.Speed == 0 { // it passed in real time alone
 		pace.Page /= time.Duration(r.Client.TimeScale)

@@ -30,7 +30,7 @@ type outputFlags struct {
 }
 
 func (f *outputFlags) add(flags *pflag.FlagSet) {
-	flags.StringArrayVar(&f.reports, "report", nil, "`FORMAT:FILE` to write, with junit, cucumber or html; repeatable")
+	flags.StringArrayVar(&f.reports, "report", nil, "`FORMAT:FILE` to write, where FORMAT is one of "+strings.Join(report.Formats(), ", ")+"; repeatable")
 	flags.BoolVarP(&f.verbose, "verbose", "v", false, "list passes too, and tell every failure in full")
 }
 

@@ -135,7 +135,7 @@ func (j *Judge) observeCall(e *protocol.Entry) {
 	}
 	j.lastCall = *e
 	for kind := range strings.SplitSeq(e.Injected, ", ") {
-		if kind != "" && !strings.HasPrefix(kind, "kill") && !strings.HasPrefix(kind, "stop") { // those count once they have landed
+		if kind != "" && !slices.Contains(countedOnLanding, kind) {
 			count(&j.checked.Faults, kind, 1)
 		}
 	}
@@ -159,6 +159,8 @@ func (j *Judge) observeCall(e *protocol.Entry) {
 	s.observe(e, j.slowReply(e))
 	j.checked.LongestRead = max(j.checked.LongestRead, s.pagesInRead)
 }
+
+var countedOnLanding = []string{protocol.KillAwaitingReply, protocol.KillAtChange, protocol.StopAwaitingReply, protocol.StopInBackOff}
 
 // Kills and unanswered calls can put a few challenges next to each other, and each stream can add one.
 const deniedInARow = 4

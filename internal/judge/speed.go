@@ -51,7 +51,7 @@ func (j *Judge) retriedInTime() bool {
 
 func restsOnTiming(v Verdict, d *delivery) bool {
 	onlyLate := v.breaks(MissedEvent) && !slices.ContainsFunc(d.holdings, func(held Holding) bool { return held.hasGap })
-	return v.Status == Inconclusive || onlyLate || v.breaks(EarlyCall) || v.breaks(RetryStorm) || v.breaks(Stalled)
+	return v.Status == Inconclusive || onlyLate || slices.ContainsFunc(Rules, func(r Rule) bool { return r.timed && v.breaks(r.Name) })
 }
 
 // breaks reports whether the rule is the one that the verdict leads with.

@@ -46,6 +46,7 @@ func (p Progress) Pause() time.Duration {
 	return median(p.idlePauses)
 }
 
+// A stream is all that the rules remember of one. [Judge.Copy] clones the slices that a verdict reads.
 type stream struct {
 	Progress
 	backOff, retryAfter wait

@@ -13,7 +13,7 @@ import (
 // Status is how a scenario ended.
 type Status string
 
-// The statuses.
+// The statuses. Package suite adds one, for a failure that the user has listed as known.
 const (
 	Passed       Status = "passed"
 	Failed       Status = "failed"

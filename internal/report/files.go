@@ -16,6 +16,9 @@ import (
 
 var formats = map[string]func(io.Writer, Run) error{"junit": writeJUnit, "cucumber": writeCucumber, "html": writeHTML}
 
+// Formats are the names that a report can be asked for by.
+func Formats() []string { return slices.Sorted(maps.Keys(formats)) }
+
 // File is a report to be written.
 type File struct {
 	path  string
@@ -32,7 +35,7 @@ func Files(targets []string, record string, inputs ...string) ([]File, error) {
 		if path == "" {
 			return nil, fmt.Errorf("--report %q must be FORMAT:FILE, such as junit:report.xml", target)
 		} else if !known {
-			return nil, input.Unknown("report format", format, slices.Sorted(maps.Keys(formats)))
+			return nil, input.Unknown("report format", format, Formats())
 		}
 		files = append(files, File{path, write})
 	}

@@ -53,7 +53,7 @@ func (w *world) Conclude(err error) (Result, error) {
 
 var vocabulary = NewVocabulary(map[string]fs.FS{Builtin: fstest.MapFS{"own.feature": {Data: []byte("Feature: f\nScenario: Built in\nThen an end")}}}, []Definition[*world]{
 	{Phrase: "{a start|an end|p|q}", Do: func(*world, Args) error { return nil }},
-	{Phrase: "it is {failed|inconclusive} after {count} calls", Do: func(w *world, args Args) error {
+	{Phrase: "it is {failed|inconclusive} after {count} {call|calls}", Do: func(w *world, args Args) error {
 		w.status = judge.Status(args[0])
 		return errors.New(args[1])
 	}},

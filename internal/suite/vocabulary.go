@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"reflect"
 	"regexp"
 	"slices"
 	"strconv"
@@ -24,7 +25,7 @@ type World interface {
 }
 
 // Definition is a step. In its Phrase, {count} and {duration} stand for a value, {anything else} for any text, and
-// {a|b} for one of those words. Letter case and a plural's s do not matter. An error ends the scenario.
+// {a|b} for one of those words. Letter case does not matter, nor does the s of a word in countable. An error ends the scenario.
 type Definition[W World] struct {
 	Phrase string
 	Help   string
@@ -36,7 +37,10 @@ type Args []string
 
 // Int returns a {count} or a {number}.
 func (a Args) Int(i int) int {
-	n, _ := strconv.Atoi(a[i]) // the patterns admit only a few digits
+	n, err := strconv.Atoi(a[i])
+	if err != nil {
+		panic("the step's phrase must say {count} or {number}: " + err.Error())
+	}
 	return n
 }
 
@@ -82,9 +86,12 @@ func compile(phrase string) *regexp.Regexp {
 	return regexp.MustCompile(`(?i)^` + strings.ReplaceAll(pattern, " ", `\s+`) + `\.?$`)
 }
 
-func (v *Vocabulary[W]) defines(step string) bool {
-	return slices.ContainsFunc(v.patterns(), func(pattern *regexp.Regexp) bool { return pattern.MatchString(step) })
+// Find returns the index of the first definition that a step matches, which is the one that runs, or -1.
+func (v *Vocabulary[W]) Find(step string) int {
+	return slices.IndexFunc(v.patterns(), func(pattern *regexp.Regexp) bool { return pattern.MatchString(step) })
 }
+
+func (v *Vocabulary[W]) defines(step string) bool { return v.Find(step) >= 0 }
 
 // check finds steps that are not defined before a long run does.
 func (v *Vocabulary[W]) check(scenarios []Scenario) error {
@@ -146,9 +153,14 @@ func (v *Vocabulary[W]) Register(sc *godog.ScenarioContext, begin func(ctx conte
 
 // handler gives godog a function with a parameter for each group of the pattern.
 func handler(groups int, do func(context.Context, ...string) error) any {
-	return []any{
-		func(ctx context.Context) error { return do(ctx) },
-		func(ctx context.Context, a string) error { return do(ctx, oneSpaced(a)) },
-		func(ctx context.Context, a, b string) error { return do(ctx, oneSpaced(a), oneSpaced(b)) },
-	}[groups]
+	parameters := append([]reflect.Type{reflect.TypeFor[context.Context]()}, slices.Repeat([]reflect.Type{reflect.TypeFor[string]()}, groups)...)
+	signature := reflect.FuncOf(parameters, []reflect.Type{reflect.TypeFor[error]()}, false)
+	return reflect.MakeFunc(signature, func(given []reflect.Value) []reflect.Value {
+		var args []string
+		for _, arg := range given[1:] {
+			args = append(args, oneSpaced(arg.String()))
+		}
+		err := do(given[0].Interface().(context.Context), args...)
+		return []reflect.Value{reflect.ValueOf(&err).Elem()}
+	}).Interface()
 }

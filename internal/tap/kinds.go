@@ -1,6 +1,7 @@
 package tap
 
 import (
+	"net/http"
 	"slices"
 	"time"
 
@@ -26,17 +27,25 @@ type Effect struct {
 	delay        time.Duration
 	answer       *protocol.Error // in place of the service's own
 	connection   connectionFate
+	gateway      gatewayReply // for a connection that is diverted
+}
+
+// A gatewayReply comes from something in front of the service, and so is in no binding.
+type gatewayReply struct {
+	status            int
+	contentType, body string
 }
 
 type connectionFate int
 
 const (
 	intact connectionFate = iota
-	badGateway
-	hung
-	reset
 	replyLost
 	bodyCut
+	// With these, the call never reaches the service.
+	diverted
+	hung
+	reset
 )
 
 // Names that other packages treat specially.
@@ -89,10 +98,15 @@ func (k Kind) with(help string) Kind {
 	return k
 }
 
+// answers is for a fault of the protocol, and diverts for any other reply.
 func answers(name, phrase string, code protocol.Code) Kind {
 	return Kind{Name: name, Phrase: phrase, decidesReply: true, apply: func(e *Effect, _ Planned) {
 		e.answer = &protocol.Error{Code: code, Message: "injected fault: " + name}
 	}}
+}
+
+func diverts(name, phrase string, reply gatewayReply) Kind {
+	return Kind{Name: name, Phrase: phrase, decidesReply: true, apply: func(e *Effect, _ Planned) { e.connection, e.gateway = diverted, reply }}
 }
 
 func breaks(name, phrase string, fate connectionFate) Kind {
@@ -120,7 +134,9 @@ var Kinds = []Kind{
 	{Name: Throttled, Phrase: "the client is throttled for {duration}", decidesReply: true, apply: func(e *Effect, f Planned) {
 		e.answer = throttled(f.wait())
 	}, Help: "So is any call before the wait is over."},
-	breaks("bad-gateway", "a gateway answers 502 in HTML", badGateway),
+	diverts("bad-gateway", "a gateway answers 502 in HTML", gatewayReply{
+		http.StatusBadGateway, "text/html", "<html><head><title>502 Bad Gateway</title></head><body><h1>502 Bad Gateway</h1><hr></body></html>\n",
+	}),
 	breaks("hang", "the call is never answered", hung).with("It is held for a minute, or --hang-limit."),
 	breaks("reset", "the connection is reset", reset).with("The call is not handled."),
 	breaks("lost-reply", "the reply is lost", replyLost).with("The call is handled, and then its connection is closed."),

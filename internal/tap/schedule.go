@@ -49,9 +49,12 @@ type pending struct {
 	kind         *Kind
 	random       *rand.Rand // its own, so that the order in which streams call changes no draw
 	calls, fired int
-	firedAt      int64         // the stream's furthest position then
-	since        time.Duration // when it first struck
-	cookieless   bool          // its time came, and the call had no cookie
+	firedAt      int64 // the stream's furthest position then
+	cookieless   bool  // its time came, and the call had no cookie
+	// An outage that is under way has struck so many calls in a row, since then. over marks one that will not come again.
+	inARow int
+	since  time.Duration
+	over   bool
 }
 
 func (p *pending) concerns(stream protocol.Stream) bool {
@@ -60,7 +63,7 @@ func (p *pending) concerns(stream protocol.Stream) bool {
 
 func (p *pending) times() int {
 	switch {
-	case p.Times > 0:
+	case p.Times > 0 && !p.EachAdvance:
 		return p.Times
 	case p.Chance > 0 || p.EachAdvance || p.Kind == Down:
 		return math.MaxInt
@@ -68,6 +71,31 @@ func (p *pending) times() int {
 		return defaultOutage
 	}
 	return 1
+}
+
+// goesOn reports whether an outage that is under way takes in a call, which came after this pause.
+func (s *Schedule) goesOn(p *pending, at, pause time.Duration) bool {
+	if p.Kind == Down {
+		return at < p.since+p.wait()
+	}
+	shownEnough := s.Patience > 0 && p.inARow >= 2 && pause >= s.Patience
+	return p.inARow < cmp.Or(p.Times, defaultOutage) && !shownEnough
+}
+
+// spent reports whether a fault will strike no more. A scenario's outage is never cut short by its count.
+func (s *Schedule) spent(p *pending) bool {
+	return p.over || p.fired >= p.times() && (p.inARow == 0 || s.Patience == 0)
+}
+
+func (p *pending) strike(effect *Effect, at time.Duration, furthest int64) {
+	p.kind.apply(effect, p.Planned)
+	effect.struck = append(effect.struck, p.Kind)
+	if p.fired, p.firedAt = p.fired+1, furthest; p.inARow == 0 {
+		p.since = at
+	}
+	if p.Kind == Outage || p.Kind == Down {
+		p.inARow++
+	}
 }
 
 const (
@@ -158,20 +186,21 @@ func (s *Schedule) next(call *protocol.Entry) (effect Effect) {
 		if !p.concerns(call.Stream) {
 			continue
 		}
+		if p.inARow > 0 && !s.goesOn(p, call.At, pause) {
+			p.inARow, p.over = 0, p.Chance == 0 && !p.EachAdvance
+		}
 		switch p.calls++; {
-		case waitLeft > s.grace || p.calls < p.Call || c.catchUps < p.CatchUp || !p.kind.canJoin(&effect):
+		case s.spent(p) || waitLeft > s.grace || p.calls < p.Call || c.catchUps < p.CatchUp || !p.kind.canJoin(&effect):
+		case p.inARow > 0:
+			p.strike(&effect, call.At, c.furthest)
 		case p.EachAdvance && c.furthest == p.firedAt:
 		case p.kind.EndsCookies && call.Cookie == 0:
 			p.cookieless = true
-		case p.Kind == Outage && s.Patience > 0 && p.fired >= 2 && pause >= s.Patience, p.Kind == Down && p.fired > 0 && call.At >= p.since+p.wait():
-			p.Times = p.fired
 		case p.Chance == 0 || p.random.Float64() < p.Chance || s.Patience > 0 && p.fired == 0 && c.catchUps > 0:
-			p.kind.apply(&effect, p.Planned)
-			p.fired, p.firedAt, p.since = p.fired+1, c.furthest, cmp.Or(p.since, call.At)
-			effect.struck = append(effect.struck, p.Kind)
+			p.strike(&effect, call.At, c.furthest)
 		}
 	}
-	s.pending = slices.DeleteFunc(s.pending, func(p *pending) bool { return p.fired >= p.times() })
+	s.pending = slices.DeleteFunc(s.pending, s.spent)
 	if waitLeft > s.grace {
 		effect.answer = throttled(waitLeft)
 	} else if effect.answer != nil {

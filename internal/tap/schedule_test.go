@@ -2,6 +2,7 @@ package tap
 
 import (
 	"cmp"
+	"regexp"
 	"strings"
 	"testing"
 	"time"
@@ -44,6 +45,40 @@ func TestWhichCallsAreStruck(t *testing.T) {
 		"outage outage outage+latency -": {{Kind: Outage, Times: 3}, {Kind: "latency", Call: 3}},
 	} {
 		testkit.Equal(t, struck(scheduleOf(faults...), orders, claims, orders, orders), want)
+	}
+}
+
+func TestAnOutageIsUnbrokenWhateverBeginsIt(t *testing.T) {
+	for want, planned := range map[string]Planned{
+		`^\.XXX\.+$`:        {Fault: Fault{Kind: Outage, Times: 3, Call: 2}},
+		`^\.+XXX\.+$`:       {Fault: Fault{Kind: Outage, Times: 3, Call: 2, Chance: 0.3}},
+		`^(\.XXX){10}$`:     {Fault: Fault{Kind: Outage, Times: 3}, EachAdvance: true},
+		`^(\.XXXX){8}$`:     {Fault: Fault{Kind: Down, Wait: 4 * time.Second}, EachAdvance: true},
+		`^(\.*XXXX){2}\.+$`: {Fault: Fault{Kind: Down, Wait: 4 * time.Second, Chance: 0.5, Times: 5}},
+	} {
+		s, calls := &Schedule{Patience: time.Hour}, ""
+		s.Add(planned)
+		for i := range 40 {
+			call := &protocol.Entry{Stream: protocol.Orders, At: time.Duration(i) * time.Second, From: int64(i), Count: 1, More: true}
+			if s.next(call).answer != nil {
+				calls += "X"
+			} else {
+				calls += "."
+				s.delivered(call)
+			}
+		}
+		if !regexp.MustCompile(want).MatchString(calls) {
+			t.Errorf("%+v struck %s", planned, calls)
+		}
+	}
+}
+
+// The mock's faults have no count but their times.
+func TestAKindWithACountOfItsOwnIsForScenariosOnly(t *testing.T) {
+	for _, kind := range Kinds {
+		if strings.Contains(kind.Phrase, "{count}") && kind.Name != Outage && !kind.ScenarioOnly {
+			t.Error(kind.Name)
+		}
 	}
 }
 

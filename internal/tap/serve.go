@@ -95,7 +95,7 @@ func (t *Tap) answer(rules *account.Account, request *binding.Request, entry *pr
 	if effect.answer != nil {
 		return nil, effect.answer
 	}
-	if effect.connection == reset || effect.connection == hung || effect.connection == badGateway {
+	if effect.connection >= diverted {
 		return nil, nil
 	}
 	room := rooms.Get().(*[protocol.MaxEventsPerPage]protocol.Event)
@@ -133,10 +133,10 @@ func deliver(w http.ResponseWriter, reply *binding.Response, effect Effect) {
 			reply.Send(w)
 		}
 		return
-	case badGateway:
-		w.Header().Set("Content-Type", "text/html")
-		w.WriteHeader(http.StatusBadGateway)
-		_, _ = io.WriteString(w, "<html><head><title>502 Bad Gateway</title></head><body><h1>502 Bad Gateway</h1><hr></body></html>\n")
+	case diverted:
+		w.Header().Set("Content-Type", effect.gateway.contentType)
+		w.WriteHeader(effect.gateway.status)
+		_, _ = io.WriteString(w, effect.gateway.body)
 		return
 	case bodyCut:
 		reply.SendHalf(w)
