@@ -13,6 +13,7 @@ type (
 	// EventTypeDetail has an EventType, with its EventTypeName and EventTypeDescription.
 	EventTypeDetail = protocol.EventTypeDetail
 	// GetEventsRequest opens a read of an EventType. It needs StartDate, QuantityLimit or both, and may give EventsPerPage.
+	// StartDate is a time.Time, and the other two are *int, which new(50) makes.
 	GetEventsRequest = protocol.GetEventsRequest
 	// GetMoreRequest continues a read from a PagingCookie, and may give EventsPerPage.
 	GetMoreRequest = protocol.GetMoreRequest

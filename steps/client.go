@@ -19,7 +19,6 @@ import (
 	"github.com/enstest/enstest/internal/input"
 	"github.com/enstest/enstest/internal/judge"
 	"github.com/enstest/enstest/internal/protocol"
-	"github.com/enstest/enstest/internal/report"
 	"github.com/enstest/enstest/internal/suite"
 	"github.com/enstest/enstest/internal/tap"
 )
@@ -172,12 +171,14 @@ var errJudged = errors.New("judged")
 
 // expects defines a Then. Its aim, if it has one, must have been put to the test.
 func expects(phrase, help string, aim protocol.Aim) clientStep {
-	return clientStep{Phrase: phrase, Help: help, Do: func(w *clientWorld, _ suite.Args) error {
-		if w.judge(aim); w.verdict.Status != judge.Passed {
-			return errJudged
-		}
-		return nil
-	}}
+	return clientStep{Phrase: phrase, Help: help, Do: func(w *clientWorld, _ suite.Args) error { return w.expect(aim) }}
+}
+
+func (w *clientWorld) expect(aim protocol.Aim) error {
+	if w.judge(aim); w.verdict.Status != judge.Passed {
+		return errJudged
+	}
+	return nil
 }
 
 func (w *clientWorld) judge(aim protocol.Aim) {
@@ -197,6 +198,9 @@ func (w *clientWorld) judge(aim protocol.Aim) {
 	w.verdict = judge.Replay(&w.outcome.History)
 }
 
+// Play implements [suite.Planner].
+func (w *clientWorld) Play() error { return w.expect("") }
+
 // Conclude implements [suite.World].
 func (w *clientWorld) Conclude(err error) (suite.Result, error) {
 	if err != nil && !errors.Is(err, errJudged) {
@@ -215,6 +219,6 @@ func tellGodog(result suite.Result, repeat string) (suite.Result, error) {
 		return result, godog.ErrSkip
 	default:
 		told.Repeat = repeat
-		return result, errors.New(report.Explain(told))
+		return result, errors.New(explainInGo(told))
 	}
 }

@@ -19,7 +19,6 @@ import (
 	"github.com/enstest/enstest/internal/launcher"
 	"github.com/enstest/enstest/internal/probe"
 	"github.com/enstest/enstest/internal/protocol"
-	"github.com/enstest/enstest/internal/suite"
 )
 
 // Client is a client under test. It may run until ctx ends or return when it likes, and is then started again.
@@ -27,7 +26,8 @@ import (
 type Client func(ctx context.Context, env Env) error
 
 // Env tells a [Client] where to call (Endpoint, Token, HTTPClient), what to read (EventType, StartDate) and where to
-// keep it (Store). PollInterval and Timeout are hints that keep runs short.
+// keep it (Store). PollInterval and Timeout are hints that keep runs short. Worker numbers the scenarios that run at once,
+// from 0. For several streams there are EventTypes, Tokens and StoreFor(token, eventType).
 type Env = launcher.Env
 
 // Options adjust a run. The zero value runs all built-in scenarios with a random seed.
@@ -62,9 +62,11 @@ type Options struct {
 	Endpoint ens.Service
 
 	// Delivered and Reset are for a client with a store of its own. Delivered returns an EventId or a JSON object for
-	// each stored event, and Reset empties the store before each scenario. Scenarios then run one at a time.
+	// each stored event, and Reset empties the store just before the client first starts in a scenario.
 	Delivered func(ctx context.Context, env Env) ([]string, error)
 	Reset     func(ctx context.Context, env Env) error
+	// StorePerWorker says that there is such a store for each Env.Worker. Otherwise scenarios run one at a time.
+	StorePerWorker bool
 	// BreakStore makes such a store refuse writes, and MendStore undoes that. Set both or neither.
 	BreakStore, MendStore func(ctx context.Context, env Env) error
 }
@@ -86,7 +88,7 @@ func (o Options) run(client Client, bubble func(func(context.Context))) (*Run, e
 	if o.Endpoint != nil {
 		run.Client.Source = &probe.Endpoint{Service: o.Endpoint}
 	}
-	if o.Delivered != nil || o.Reset != nil || o.Endpoint != nil {
+	if (o.Delivered != nil || o.Reset != nil) && !o.StorePerWorker || o.Endpoint != nil {
 		run.Jobs = 1
 	}
 	var err error
@@ -115,7 +117,7 @@ func Register(sc *godog.ScenarioContext, client Client, options Options) {
 	if options.Endpoint != nil {
 		run.Client.Source = shared(&probe.Endpoint{Service: options.Endpoint})
 	}
-	clientSteps.Register(sc, run.begin, func(suite.Result) {})
+	register(sc, clientSteps, run.begin)
 }
 
 // shared returns the first endpoint registered for the same service, which remembers its waits and budget.
@@ -152,5 +154,5 @@ func (o EndpointOptions) endpoint(service ens.Service) *probe.Endpoint {
 
 // RegisterEndpoint is [Register] for the steps that judge an endpoint.
 func RegisterEndpoint(sc *godog.ScenarioContext, service ens.Service, options EndpointOptions) {
-	endpointSteps.Register(sc, beginOn(options.endpoint(service)), func(suite.Result) {})
+	register(sc, endpointSteps, beginOn(options.endpoint(service)))
 }

@@ -48,7 +48,7 @@ func TestAFaultyClientFailsTheTest(t *testing.T) {
 	}
 	for name, want := range map[string][]string{
 		"suite":   {"--- FAIL: " + t.Name() + "/Expiry_among_events", "missed-event", `Options{Seed: 5, Pace: "pause=`},
-		"panic":   {"never called", "panic: oops"},
+		"panic":   {"never called", "env.HTTPClient", "panic: oops", "the client panicked", "steps_test.go"},
 		"explore": {"missed-event", "Scenario: A schedule that breaks", "the client is throttled"},
 	} {
 		command := exec.CommandContext(t.Context(), os.Args[0], "-test.run", "^"+t.Name()+"$")
@@ -122,12 +122,48 @@ func TestInAUsersSuiteNoBrokenRuleSlipsThrough(t *testing.T) {
 	for _, ending := range []string{
 		"", "Then the client conforms", "Then the client sends every cookie back unchanged\nAnd mine skips",
 		"Then mine passes", "Then mine skips", "Then mine is pending", "Then mine is undefined", "Then mine skips\nAnd mine passes",
+		"Then mine skips\nAnd the client conforms",
 	} {
 		if right, faulty := status("reference", ending), status("ignores-back-off", ending); right != 0 || faulty != 1 {
 			t.Errorf("%q: status %d for a right client, and %d for a faulty one", ending, right, faulty)
 		}
 	}
 	testkit.Equal(t, status("reference", "Then the client conforms\nAnd a backlog of 1 event"), 1)
+}
+
+func TestAUsersThenSeesWhatTheClientDid(t *testing.T) {
+	for _, ending := range []string{"Then it ran\nAnd it ran", "Then it ran\nAnd the client conforms", "When it has not run\nThen it ran"} {
+		testkit.Equal(t, runGodog("Scenario: s\nGiven a backlog of 2 events\n"+ending, godog.Options{Strict: true}, func(sc *godog.ScenarioContext) {
+			var ran atomic.Bool
+			steps.Register(sc, func(ctx context.Context, env steps.Env) error {
+				ran.Store(true)
+				return fixture("reference")(ctx, env)
+			}, steps.Options{})
+			sc.Step(`^it (ran|has not run)$`, func(how string) { testkit.Equal(t, ran.Load(), how == "ran") })
+		}), 0)
+	}
+}
+
+func TestASkipUnderGodogSaysWhyInTermsOfGo(t *testing.T) {
+	var logged []string
+	runGodog("Scenario: s\nGiven the client reads several streams\nThen the client conforms", godog.Options{TestingT: t}, func(sc *godog.ScenarioContext) {
+		steps.Register(sc, fixture("reference"), steps.Options{})
+		sc.After(func(ctx context.Context, _ *godog.Scenario, _ error) (context.Context, error) {
+			logged = godog.LoggedMessages(ctx)
+			return ctx, nil
+		})
+	})
+	testkit.Contains(t, strings.Join(logged, ""), "checked nothing", "Options.EventTypes")
+}
+
+func TestAnEndpointStepAccusesNobodyAfterAnyGiven(t *testing.T) {
+	mock := mockserver.Start(t, mockserver.Config{Backlog: 100})
+	for _, given := range []string{"the latest 30 events", "the oldest events"} {
+		for _, edge := range []string{"first", "last"} {
+			feature := "Scenario: s\nGiven " + given + "\nThen reads from before, at and after the " + edge + " of them begin at the right event"
+			testkit.Equal(t, runGodog(feature, godog.Options{}, func(sc *godog.ScenarioContext) { steps.RegisterEndpoint(sc, mock.Client(), steps.EndpointOptions{}) }), 0)
+		}
+	}
 }
 
 const small = "Scenario: s\nGiven a backlog of 2 events\nThen the client conforms\n"
@@ -142,7 +178,7 @@ func TestScenariosThatGodogRunsAtOnceGetWorkersOfTheirOwn(t *testing.T) {
 			started.Done()
 			started.Wait()
 			return fixture("reference")(ctx, env)
-		}, steps.Options{})
+		}, steps.Options{StorePerWorker: true, Reset: func(context.Context, steps.Env) error { return nil }})
 	}), 0)
 	testkit.Equal(t, []int32{seen[0].Load(), seen[1].Load(), seen[2].Load()}, []int32{1, 1, 1})
 }

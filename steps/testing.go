@@ -54,7 +54,7 @@ func Explore(t *testing.T, client Client, schedules int, options Options) {
 	run.Client, run.Jobs = explore.Realistic(run.Client), cmp.Or(run.Jobs, runtime.GOMAXPROCS(0))
 	result, found := run.Explore(t.Context(), &explore.Search{Schedules: schedules, Progress: func(string) {}}, "explore.feature")
 	if result.Repeat = run.repeat(); result.Status != judge.Passed {
-		t.Fatalf("%s\n%s", report.Explain(result), found.Feature)
+		t.Fatalf("%s\n%s", explainInGo(result), found.Feature)
 	}
 	t.Logf("%d schedules passed, from seed %d\n%s", found.Judged, run.Seed, report.Run{Results: []suite.Result{result}}.Checked())
 }
@@ -109,7 +109,7 @@ func subtests(t *testing.T, scenarios []suite.Scenario, judgeAll func(context.Co
 		if result.Repeat = repeat(); slices.ContainsFunc(scenarios, func(s suite.Scenario) bool { return s.Location() == result.Location() }) {
 			waiting[result.Location()] <- result
 		} else { // the contract scenario, which has stopped the run
-			t.Errorf("%s (%s)\n%s", result.Status, result.Location(), report.Explain(result))
+			t.Errorf("%s (%s)\n%s", result.Status, result.Location(), explainInGo(result))
 		}
 	}
 	if suite.Count(results, judge.Skipped) == len(results) {
@@ -123,8 +123,8 @@ func tell(t *testing.T, result suite.Result) {
 	switch result.Status {
 	case judge.Passed:
 	case judge.Skipped:
-		t.Skip(result.Reason)
+		t.Skip(inGoTerms.Replace(result.Reason))
 	default:
-		t.Errorf("%s (%s)\n%s", result.Status, result.Location(), report.Explain(result))
+		t.Errorf("%s (%s)\n%s", result.Status, result.Location(), explainInGo(result))
 	}
 }

@@ -54,8 +54,14 @@ func appendReversed(dst []byte, value gjson.Result) []byte {
 
 var jsonString = regexp.MustCompile(`"(?:[^"\\]|\\.)*"`)
 
+// Dates and amounts are spared. No encoder escapes them, and Go's time.Time and its decimal types cannot read that.
+var dateOrAmount = regexp.MustCompile(`^"[-+\d][-+\d.:TZ ]*"$`)
+
 // escapeMore escapes all but letters, digits and spaces of ASCII, as cautious encoders do.
 func escapeMore(quoted []byte) []byte {
+	if dateOrAmount.Match(quoted) {
+		return quoted
+	}
 	escaped := []byte{'"'}
 	for _, unit := range utf16.Encode([]rune(gjson.ParseBytes(quoted).Str)) {
 		if c := rune(unit); c == '/' {

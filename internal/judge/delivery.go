@@ -156,6 +156,9 @@ func (d *delivery) missed(held Holding, calls streamCalls, missing []listed) Fin
 	if manner := calls.lastManner(); manner != "" {
 		f.Reason = manner
 	}
+	if len(d.Ledger.Stored) == 0 && d.Facts.Store != "" {
+		f.What += ": " + d.Facts.Store
+	}
 	if len(d.checked().Streams) > 1 {
 		f.Cause += " " + keepStreamsApart
 	}

@@ -4,7 +4,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"log"
 	"net/http"
+	"runtime"
+	"runtime/debug"
 	"slices"
 	"strings"
 	"sync"
@@ -76,6 +79,7 @@ func (s *functionSession) Start(ctx context.Context) (*Process, error) {
 		defer func() {
 			if reason := recover(); reason != nil {
 				err = fmt.Errorf("panic: %v", reason)
+				logFirstPanic(reason)
 			}
 			if err != nil && ctx.Err() == nil {
 				fmt.Fprintln(&s.output, err)
@@ -92,6 +96,19 @@ func (s *functionSession) Start(ctx context.Context) (*Process, error) {
 	return &Process{Gone: gone, Terminate: cancel, Kill: kill}, nil
 }
 
+var panicked sync.Once
+
+// logFirstPanic is for a client that passes all the same, since it is started again. A reason that the client made may
+// quote a real endpoint's data.
+func logFirstPanic(reason any) {
+	panicked.Do(func() {
+		if _, ofRuntime := reason.(runtime.Error); !ofRuntime {
+			reason = fmt.Sprintf("a %T", reason)
+		}
+		log.Printf("enstest: the client panicked, which counts as a crash: %v\n%s", reason, debug.Stack())
+	})
+}
+
 func (s *functionSession) Stored(ctx context.Context) (Store, error) {
 	if s.Delivered != nil {
 		lines, err := s.Delivered(ctx, s.env)
@@ -99,7 +116,7 @@ func (s *functionSession) Stored(ctx context.Context) (Store, error) {
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	return Store{Lines: slices.Clip(s.lines), IfEmpty: "no event was committed to env.Store"}, nil
+	return Store{Lines: slices.Clip(s.lines), IfEmpty: "no event was committed to env.Store, and Options.Delivered leads to no other"}, nil
 }
 
 func (s *functionSession) Watch(changed func()) error {

@@ -17,7 +17,7 @@ func (s *Session) ReadReference(wanted int) {
 		latest = s.readLatest(wanted)
 		return len(latest) >= max(wanted/2, 1)
 	})
-	s.reference, s.known = s.open(protocol.GetEventsRequest{StartDate: latest[0].Date, EventsPerPage: largestPage}), wanted
+	s.reference, s.known, s.fromOldest = s.open(protocol.GetEventsRequest{StartDate: latest[0].Date, EventsPerPage: largestPage}), wanted, false
 	if events := s.reference.until(wanted).events; len(events) == 0 || events[0].Date.After(latest[0].Date) {
 		broke("D5", "a read from the date of event %q does not begin at that date", latest[0].ID)
 	}
@@ -65,7 +65,7 @@ func (s *Session) CheckAfterNewest() {
 // ReadOldest makes the reference a read from the start of the history, which it finds by count.
 func (s *Session) ReadOldest() {
 	s.withEvents(shortRead, func() bool {
-		s.reference = s.open(s.latest(math.MaxInt32, protocol.MaxEventsPerPage))
+		s.reference, s.fromOldest = s.open(s.latest(math.MaxInt32, protocol.MaxEventsPerPage)), true
 		return len(s.reference.until(shortRead).events) > 0
 	})
 }
@@ -80,7 +80,7 @@ func (s *Session) CheckAround(first bool) {
 	for _, shift := range []time.Duration{-400 * 24 * time.Hour, -time.Second, 0, time.Second} {
 		from, known := s.stated(edge.Date.Add(shift)), s.reference.events
 		at := slices.IndexFunc(known, func(e protocol.Event) bool { return !e.Date.Before(from) })
-		if at < 0 || !first && from.Before(known[0].Date) { // the reference cannot tell what should come
+		if at < 0 || !s.fromOldest && from.Before(known[0].Date) { // the reference cannot tell what should come
 			continue
 		}
 		got := s.open(protocol.GetEventsRequest{StartDate: from, EventsPerPage: new(3)}).until(1).events

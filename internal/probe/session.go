@@ -35,7 +35,8 @@ type Session struct {
 type attempt struct {
 	// reference is a plain read of recent events, which other reads are held against.
 	reference, read *reader
-	opened          int // reads
+	fromOldest      bool // the reference is, so no event lies before it
+	opened          int  // reads
 	// known is how many events of the reference existed before read began.
 	known int
 	// answer is to the last call that a later step looks at.

@@ -2,18 +2,14 @@ package suite
 
 import (
 	"cmp"
-	"context"
 	"errors"
 	"fmt"
 	"io/fs"
-	"reflect"
 	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 	"sync"
-
-	"github.com/cucumber/godog"
 
 	"github.com/enstest/enstest/internal/input"
 )
@@ -23,6 +19,9 @@ type World interface {
 	// Conclude gives the result of a scenario whose steps ended with err, and the error that tells godog the same.
 	Conclude(err error) (Result, error)
 }
+
+// A Planner is a World whose steps only plan, until it has to Play. An error ends the scenario.
+type Planner interface{ Play() error }
 
 // Definition is a step. In its Phrase, {count} and {duration} stand for a value, {anything else} for any text, and
 // {a|b} for one of those words. Letter case does not matter, nor does the s of a word in countable. An error ends the scenario.
@@ -110,57 +109,4 @@ func (v *Vocabulary[W]) check(scenarios []Scenario) error {
 		}
 	}
 	return errors.Join(errs...)
-}
-
-// Register defines the steps for one godog scenario. begin runs at the first of them that it uses, and end gets the result.
-//
-// The verdict is always a step's own error. godog would merge an After hook's with that of a last step which skips or is
-// pending, and keep the milder status. So where the last step is the user's, the verdict comes just before it.
-func (v *Vocabulary[W]) Register(sc *godog.ScenarioContext, begin func(ctx context.Context, name string) W, end func(Result)) {
-	var scenario *godog.Scenario
-	var world W
-	var done, ours int // steps
-	var atLast bool
-	conclude := func(err error) error {
-		result, err := world.Conclude(err)
-		result.LastStep, ours = done-1, -1
-		end(result)
-		return err
-	}
-	sc.Before(func(ctx context.Context, next *godog.Scenario) (context.Context, error) {
-		scenario, done = next, 0
-		ours = len(slices.DeleteFunc(slices.Clone(next.Steps), func(step *godog.Step) bool { return !v.defines(step.Text) }))
-		return ctx, nil
-	})
-	sc.StepContext().Before(func(ctx context.Context, step *godog.Step) (context.Context, error) {
-		if atLast = step == scenario.Steps[len(scenario.Steps)-1]; atLast && done > 0 && done == ours {
-			return ctx, conclude(nil)
-		}
-		return ctx, nil
-	})
-	for i, pattern := range v.patterns() {
-		sc.Step(pattern, handler(pattern.NumSubexp(), func(ctx context.Context, args ...string) error {
-			if done++; done == 1 {
-				world = begin(ctx, scenario.Name)
-			}
-			if err := v.Definitions[i].Do(world, args); err != nil || atLast {
-				return conclude(err)
-			}
-			return nil
-		}))
-	}
-}
-
-// handler gives godog a function with a parameter for each group of the pattern.
-func handler(groups int, do func(context.Context, ...string) error) any {
-	parameters := append([]reflect.Type{reflect.TypeFor[context.Context]()}, slices.Repeat([]reflect.Type{reflect.TypeFor[string]()}, groups)...)
-	signature := reflect.FuncOf(parameters, []reflect.Type{reflect.TypeFor[error]()}, false)
-	return reflect.MakeFunc(signature, func(given []reflect.Value) []reflect.Value {
-		var args []string
-		for _, arg := range given[1:] {
-			args = append(args, oneSpaced(arg.String()))
-		}
-		err := do(given[0].Interface().(context.Context), args...)
-		return []reflect.Value{reflect.ValueOf(&err).Elem()}
-	}).Interface()
 }
