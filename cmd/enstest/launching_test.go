@@ -22,7 +22,8 @@ func TestAMachinesOwnProxyIsBypassed(t *testing.T) {
 }
 
 func TestWhatAClientPrintsIsShownWithItsFailure(t *testing.T) {
-	testkit.Contains(t, newShell(t).run(2, "client", "--", "sh", "-c", "echo no database; exit 1"), "| no database")
+	output := newShell(t).run(2, "client", "--delivered-cmd", "echo no table >&2; exit 1", "--", "sh", "-c", "echo no database; exit 1")
+	testkit.Contains(t, output, "| no database", "| (reading the store) no table")
 }
 
 func TestADaemonThatTheResetCommandStartsKeepsRunning(t *testing.T) {

@@ -57,7 +57,11 @@ func (s *supervisor) run(ctx context.Context) (_ Outcome, err error) {
 	if ctx.Err() != nil && err == nil {
 		err = context.Cause(ctx)
 	}
-	return Outcome{History: s.history(), Output: commandOutput(s.store.err, s.session.Output()), Pace: pace}, err
+	output := s.session.Output()
+	for _, line := range commandOutput(s.store.err, nil) {
+		output = append(output, "(reading the store) "+line)
+	}
+	return Outcome{History: s.history(), Output: output, Pace: pace}, err
 }
 
 func (s *supervisor) supervise(ctx context.Context) (finished bool, err error) {

@@ -41,7 +41,7 @@ func (c *cookieJar) find(cookie uint64) issue { return cmp.Or(c.young[cookie], c
 const (
 	alteredCause = "Send PagingCookie.Value back exactly as it came. It is opaque text of up to 4 KiB: " +
 		"do not trim, cut, URL-encode or parse it as a number, and escape it properly in JSON or XML."
-	earlyCause = "Wait BackOffTime milliseconds after every reply, whether or not the page is empty or the last. " +
+	earlyCause = "Wait out BackOffTime after every reply, whether or not the page is empty or the last. " +
 		"It changes from page to page, and jitter or a cap must never shorten it."
 	keepStreamsApart = "Keep a cookie and a last date for each account and event type, and store each event under the account that it came from."
 )

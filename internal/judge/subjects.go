@@ -35,5 +35,5 @@ func likelyCause(about []protocol.Subject, f Finding) string {
 	if len(causes) == 0 || rank(f.Rule) < rank(Stalled) && !slices.Contains(about, protocol.Spelling) {
 		return f.Cause
 	}
-	return strings.Join(causes, " Or: ") + " If simpler scenarios fail too: " + f.Cause
+	return "If simpler scenarios pass: " + strings.Join(causes, " Or: ") + " If they fail too: " + f.Cause
 }

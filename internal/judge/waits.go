@@ -46,7 +46,7 @@ func (j *Judge) checkWaits(e *protocol.Entry, s *stream) {
 	backOffBinds, retryBinds := j.binds(s.backOff, e), j.binds(s.retryAfter, e)
 	switch {
 	case retryBinds && j.cutsShort(s.retryAfter, e):
-		early(s.retryAfter, "a reply whose RetryAfter", "After Throttled, wait RetryAfter milliseconds before any call for that stream, then send the same request again. "+
+		early(s.retryAfter, "a reply whose RetryAfter", "After Throttled, wait out RetryAfter before any call for that stream, then send the same request again. "+
 			"Jitter or a cap must never shorten the wait.")
 	case backOffBinds && e.Operation == protocol.GetEvents && j.cutsShort(s.backOff, e):
 		early(s.backOff, "a page whose BackOffTime", "Continue with GetMore and the cookie. BackOffTime binds the whole read, so GetEvents must wait for it too.")

@@ -42,6 +42,18 @@ type evidence struct {
 	events int
 	values map[string]bool
 	weight int
+	money  bool
+}
+
+// shows reports whether the column is more than a coincidence, among so many events that have its sent field.
+func (e *evidence) shows(c column, having int) bool {
+	switch {
+	case 2*e.events <= having:
+		return false
+	case c.form.damaged && e.money:
+		return len(e.values) >= enoughNearMisses
+	}
+	return e.weight >= enoughWeight || c.namedAlike() && !c.form.damaged
 }
 
 const (
@@ -49,13 +61,15 @@ const (
 	// A counter or a constant can equal a small value by chance. So it takes two long values or three short ones, or
 	// one under the same name.
 	shortValue, longValue, enoughWeight = 2, 3, 6
+	// Any small whole number lies within a unit of some amounts.
+	enoughNearMisses = 7
 )
 
 func (e *evidence) add(sent field, ownClock bool) {
 	if e.events++; e.values[sent.text] || ownClock {
 		return
 	}
-	e.values[sent.text] = true
+	e.values[sent.text], e.money = true, sent.isMoney()
 	if e.weight += shortValue; len(sent.text) >= len("0.00") {
 		e.weight += longValue - shortValue
 	}
@@ -74,8 +88,9 @@ func stride(rows int) int {
 func (r Reader) findColumns(rows []row) [][]column {
 	found, having := map[column]*evidence{}, map[string]int{}
 	for i, step := 0, stride(len(rows)); i < len(rows); i += step {
-		kept := fieldsOfJSON(rows[i].object)
-		for _, sent := range fieldsOfJSON(string(rows[i].event().JSON)) {
+		kept, event := fieldsOfJSON(rows[i].object), rows[i].event()
+		for _, sent := range fieldsOfJSON(string(event.JSON)) {
+			sent = sent.datedAt(event.Date)
 			having[sent.path]++
 			for _, c := range candidates(sent, kept) {
 				found[c] = cmp.Or(found[c], &evidence{values: map[string]bool{}})
@@ -83,18 +98,21 @@ func (r Reader) findColumns(rows []row) [][]column {
 			}
 		}
 	}
-	likely := slices.DeleteFunc(slices.Collect(maps.Keys(found)), func(c column) bool {
-		return 2*found[c].events <= having[c.sent] || found[c].weight < enoughWeight && (!c.namedAlike() || c.form == damaged)
-	})
+	likely := slices.DeleteFunc(slices.Collect(maps.Keys(found)), func(c column) bool { return !found[c].shows(c, having[c.sent]) })
 	// The best come first, and each stored field is taken once. A damaged copy does no harm beside a whole one.
-	rank := func(c column) []int { return []int{int(c.form / damaged), -found[c].events, int(c.form)} }
+	rank := func(c column) []int {
+		if c.form.damaged {
+			return []int{1, -found[c].events, slices.Index(forms, c.form)}
+		}
+		return []int{0, -found[c].events, slices.Index(forms, c.form)}
+	}
 	slices.SortFunc(likely, func(a, b column) int {
 		return cmp.Or(slices.Compare(rank(a), rank(b)), a.distance()-b.distance(), strings.Compare(a.kept, b.kept), strings.Compare(a.sent, b.sent))
 	})
 	var columns [][]column
 	for _, c := range likely {
 		i := slices.IndexFunc(columns, func(taken []column) bool {
-			return taken[0].kept == c.kept || c.form == damaged && taken[0].sent == c.sent
+			return taken[0].kept == c.kept || c.form.damaged && taken[0].sent == c.sent
 		})
 		if i < 0 {
 			columns = append(columns, []column{c})
@@ -111,7 +129,7 @@ func candidates(sent field, kept []field) (columns []column) {
 		if sent.text == "" || isText && !strings.HasPrefix(sent.text, kept[i].text) { // most pairs, which no form can hold
 			continue
 		}
-		for form := range damaged + 1 {
+		for _, form := range forms {
 			if form.holds(sent, kept[i]) {
 				columns = append(columns, column{sent.path, kept[i].path, form})
 			}

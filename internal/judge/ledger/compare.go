@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"time"
 
 	gocmp "github.com/google/go-cmp/cmp"
 	"github.com/tidwall/gjson"
@@ -61,15 +62,18 @@ func findDiffering(columns [][]column, rows []row) []bool {
 }
 
 // A comparer holds the leaves of one event and its row at a time.
-type comparer struct{ sent, kept []leaf }
+type comparer struct {
+	sent, kept []leaf
+	date       time.Time
+}
 
 // differences returns the values that differ, by the sent field's path.
 func (c *comparer) differences(columns [][]column, row row) (want, got map[string]string) {
-	event := row.event().JSON
-	if row.object == string(event) {
+	event := row.event()
+	if row.object == string(event.JSON) {
 		return nil, nil
 	}
-	c.sent, c.kept = flatten(gjson.ParseBytes(event), c.sent), flatten(gjson.Parse(row.object), c.kept)
+	c.sent, c.kept, c.date = flatten(gjson.ParseBytes(event.JSON), c.sent), flatten(gjson.Parse(row.object), c.kept), event.Date
 	differs := func(path, sent, kept string) {
 		if want == nil {
 			want, got = map[string]string{}, map[string]string{}
@@ -100,7 +104,8 @@ func (c *comparer) differences(columns [][]column, row row) (want, got map[strin
 func (c *comparer) holds(column column) bool {
 	sent, wasSent := leafAt(c.sent, column.sent)
 	kept, wasKept := leafAt(c.kept, column.kept)
-	return !wasSent || sent.text == kept.text && column.form != inCents || !c.lost(column.form%damaged, sent.field(), kept.field(), wasKept)
+	return !wasSent || sent.text == kept.text && column.form.scale == 1 ||
+		!c.lost(form{scale: column.form.scale}, sent.field().datedAt(c.date), kept.field(), wasKept)
 }
 
 // lost allows for a store that leaves out an empty value, files one by its type, as in {"integerValue": 3}, or keeps text

@@ -47,7 +47,8 @@ func TestLinesAsStoresWriteThem(t *testing.T) {
 		testkit.Equal(t, strings.Join(testkit.Must(reader.Count([]byte(store))).Stored, " "), want)
 	}
 	reader.Printed = true
-	for store, want := range map[string]string{"a1\nb2": "a1 b2", "a1\n{\"EventId\":\"b": "a1", "a1\nc3\n": "a1 c3"} {
+	for store, want := range map[string]string{"a1\nb2": "a1 b2", "a1\n{\"EventId\":\"b": "a1", "a1\nc3\n": "a1 c3",
+		"[{\"id\":\"a1\"},\n{\"id\":\"b2\"}]\n": "a1 b2", "[]\n": ""} {
 		testkit.Equal(t, strings.Join(testkit.Must(reader.Count([]byte(store))).Stored, " "), want)
 	}
 	for store, want := range map[string]string{
@@ -107,7 +108,8 @@ func TestADamagedFieldIsFoundUnderAnyName(t *testing.T) {
 		"cents cut off by a float": {"Order.Total", func(_, o gjson.Result, nth bool) object {
 			return object{"amount": math.Round(100*o.Get("Total").Float()) - either(nth, 1.0, 0)}
 		}},
-		"whole dollars": {"Order.Total", func(_, o gjson.Result, _ bool) object { return object{"amount": int(o.Get("Total").Float())} }},
+		"whole dollars":          {"Order.Total", func(_, o gjson.Result, _ bool) object { return object{"amount": int(o.Get("Total").Float())} }},
+		"whole dollars in cents": {"Order.Total", func(_, o gjson.Result, _ bool) object { return object{"cents": 100 * int(o.Get("Total").Float())} }},
 		"nested text cut short": {"Order.Title", func(_, o gjson.Result, nth bool) object {
 			return object{"item": object{"name": either(nth, o.Get("Title").Str[:3], o.Get("Title").Str)}}
 		}},
@@ -156,6 +158,36 @@ func TestARightStoreWithItsOwnColumnsIsNeverAccused(t *testing.T) {
 			testkit.Equal(t, strings.Contains(compared, "Email"), false)
 		}
 	}
+}
+
+// In a few events, a row's number can lie within a dollar of an amount that is not stored.
+func TestACounterIsNotTakenForMoneyWithoutItsCents(t *testing.T) {
+	for seed := range uint64(3000) {
+		number := 0
+		if ledger := read(seed, 2+int64(seed%6), func(gjson.Result, gjson.Result, bool) object {
+			number++
+			return object{"id": number, "attempts": 1, "status": 200}
+		}); len(ledger.Changed) > 0 {
+			t.Errorf("seed %d: %+v", seed, ledger.Changed)
+		}
+	}
+}
+
+func TestAWireOfSecondsAndCentsIsComparedWithDatesAndUnits(t *testing.T) {
+	ledgerOf := func(shift time.Duration, amount func(cents int) float64) protocol.Ledger {
+		events, store := make([]protocol.Event, 10), ""
+		for i := range events {
+			date, cents := began.Add(-time.Duration(1+i)*time.Minute), 1234+777*i
+			events[i] = protocol.Event{ID: fmt.Sprint("e", i), Date: date, JSON: fmt.Appendf(nil, `{"time":%d,"cents":%d}`, date.Unix(), cents)}
+			store += fmt.Sprintf(`{"id":"e%d","at":%q,"amount":%v}`+"\n", i, date.Add(shift).Format(time.RFC3339), amount(cents))
+		}
+		return testkit.Must(readerOf(events...).Read([]byte(store)))
+	}
+	exact := func(cents int) float64 { return float64(cents) / 100 }
+	testkit.Equal(t, ledgerOf(0, exact).Compared, []string{"cents as amount", "time as at"})
+	testkit.Equal(t, len(ledgerOf(0, exact).Changed), 0)
+	testkit.Equal(t, ledgerOf(time.Hour, exact).Changed[0].Fields, []string{"time"})
+	testkit.Equal(t, ledgerOf(0, func(cents int) float64 { return float64(cents / 100) }).Changed[0].Fields, []string{"cents"})
 }
 
 func TestALargeSampleSeesEveryTurnOfAValue(t *testing.T) {

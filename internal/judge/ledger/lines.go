@@ -49,7 +49,7 @@ func parse(store []byte, printed bool) (lines []line, err error) {
 			return nil, fmt.Errorf("line %d is longer than the limit of %d MiB", number, maxLineBytes>>20)
 		}
 		isJSON := text != "" && strings.ContainsAny(text[:1], `{["`) && gjson.Valid(text)
-		if !isJSON && (strings.HasPrefix(text, "{") || text == "[") && misses < maxMisses {
+		if !isJSON && (strings.HasPrefix(text, "{") || strings.HasPrefix(text, "[{") || text == "[") && misses < maxMisses {
 			if whole := objectAt(source); whole != "" {
 				raw, text, isJSON = whole, strings.TrimSpace(whole), true
 			} else {
@@ -66,9 +66,23 @@ func parse(store []byte, printed bool) (lines []line, err error) {
 		case isJSON && text[0] == '"':
 			text, isJSON = gjson.Parse(text).Str, false
 		}
-		lines = append(lines, line{at, text, isJSON})
+		lines = append(lines, line{at, text, isJSON}.split()...)
 	}
 	return lines, nil
+}
+
+// split takes an array of objects, which is how some databases print their rows, for a line with each.
+func (l line) split() (lines []line) {
+	if !l.object || l.text[0] != '[' {
+		return []line{l}
+	}
+	for _, item := range gjson.Parse(l.text).Array() {
+		if !item.IsObject() {
+			return []line{l}
+		}
+		lines = append(lines, line{l.number, item.Raw, true})
+	}
+	return lines
 }
 
 // objectAt returns the whole lines of an object that is spread over several, as in a store that keeps replies as they came.
@@ -96,7 +110,7 @@ var (
 // It is an error if the store is read wrongly: as several columns, say, or with a header or a count of rows.
 func (r Reader) checkFormat(line line, places map[string]place) error {
 	if line.object && line.text[0] == '[' {
-		return fmt.Errorf("line %d is a JSON array; print one event per line", line.number)
+		return fmt.Errorf("line %d is a JSON array of values; print an object or an id for each event", line.number)
 	}
 	if line.object && !findField(gjson.Parse(line.text), r.Key).Exists() {
 		return fmt.Errorf("line %d has no field %s; store it, or name another unique field with --delivered-key", line.number, r.Key)

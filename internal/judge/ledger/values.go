@@ -72,46 +72,21 @@ func (l leaf) field() field {
 	return f
 }
 
+// datedAt marks a number that is its event's date, as a wire format may write it.
+func (f field) datedAt(date time.Time) field {
+	if !date.IsZero() && isEpochOf(f.number, date) {
+		f.date = date
+	}
+	return f
+}
+
+func isEpochOf(number float64, date time.Time) bool {
+	return number == float64(date.Unix()) || number == float64(date.UnixMilli())
+}
+
 // isAmount tells a number from a code of digits, whose leading zeros matter.
 func (f field) isAmount() bool {
 	return f.kind == gjson.Number || !math.IsNaN(f.number) && strings.Contains(f.text, ".")
 }
 
 func (f field) isText() bool { return f.kind == gjson.String && !f.isAmount() && f.date.IsZero() }
-
-// A form is a way for a store to hold a value.
-type form int
-
-const (
-	unchanged form = iota
-	inCents
-	// damaged is money without its cents, a long number rounded to a float, a date moved by a time zone, or text cut
-	// short under its own name. It is never right.
-	damaged
-)
-
-const exactInFloat = 1 << 53
-
-func (f form) holds(sent, kept field) bool {
-	switch {
-	case f == inCents:
-		return sent.isAmount() && math.Abs(kept.number-100*sent.number) < 1e-6
-	case f == damaged && math.Abs(sent.number) >= exactInFloat:
-		return kept.number == sent.number && kept.text != sent.text
-	case f == damaged && !sent.date.IsZero():
-		shift := kept.date.Sub(sent.date).Abs()
-		return shift > 0 && shift <= 14*time.Hour && shift%(15*time.Minute) == 0 && strings.ContainsAny(kept.text[len(time.DateOnly):], "Zz+-")
-	case f == damaged && sent.isText():
-		return kept.text != "" && kept.text != sent.text && strings.HasPrefix(sent.text, kept.text) && input.SameName(lastName(sent.path), lastName(kept.path))
-	case f == damaged:
-		return sent.isAmount() && kept.number != sent.number && kept.number == math.Trunc(kept.number) && math.Abs(kept.number-sent.number) < 1
-	case sent.text == kept.text:
-		return true
-	case sent.kind == gjson.True || sent.kind == gjson.False:
-		keptBool, err := strconv.ParseBool(kept.text)
-		return err == nil && keptBool == (sent.kind == gjson.True)
-	case !sent.date.IsZero():
-		return kept.date.Equal(sent.date) || kept.number == float64(sent.date.Unix()) || kept.number == float64(sent.date.UnixMilli())
-	}
-	return sent.isAmount() && kept.number == sent.number && math.Abs(sent.number) < exactInFloat
-}

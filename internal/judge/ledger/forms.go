@@ -1,0 +1,79 @@
+package ledger
+
+import (
+	"math"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/tidwall/gjson"
+
+	"github.com/enstest/enstest/internal/input"
+)
+
+// A form is a way for a store to hold a value.
+type form struct {
+	// scale is what an amount is multiplied by: 1, or that from units to cents or back.
+	scale float64
+	// damaged is money without its cents, a long number rounded to a float, a date moved by a time zone, or text cut
+	// short under its own name. It is never right.
+	damaged bool
+}
+
+const (
+	toCents, toUnits = 100, 0.01
+	exactInFloat     = 1 << 53
+)
+
+var unchanged = form{scale: 1}
+
+// forms has the likeliest first.
+var forms = []form{unchanged, {toCents, false}, {toUnits, false}, {1, true}, {toCents, true}, {toUnits, true}}
+
+func (f form) holds(sent, kept field) bool {
+	switch {
+	case f.scale == toUnits && sent.number != math.Trunc(sent.number): // cents are whole
+		return false
+	case f.damaged && sent.isMoney():
+		return f.lacksCents(sent.number, kept.number)
+	case f.scale != 1:
+		return sent.isMoney() && math.Abs(kept.number-f.scale*sent.number) < 1e-6
+	case f.damaged:
+		return isDamaged(sent, kept)
+	case sent.text == kept.text:
+		return true
+	case sent.kind == gjson.True || sent.kind == gjson.False:
+		keptBool, err := strconv.ParseBool(kept.text)
+		return err == nil && keptBool == (sent.kind == gjson.True)
+	case !sent.date.IsZero():
+		return kept.date.Equal(sent.date) || isEpochOf(kept.number, sent.date)
+	}
+	return sent.isMoney() && kept.number == sent.number
+}
+
+// isMoney holds for any number that could be.
+func (f field) isMoney() bool {
+	return f.isAmount() && f.date.IsZero() && math.Abs(f.number) < exactInFloat
+}
+
+func (f form) lacksCents(sent, kept float64) bool {
+	switch f.scale {
+	case toCents:
+		kept /= 100
+	case toUnits:
+		sent /= 100
+	}
+	return math.Abs(sent) >= 1 && kept != sent && kept == math.Trunc(kept) && math.Abs(kept-sent) < 1
+}
+
+func isDamaged(sent, kept field) bool {
+	switch {
+	case !sent.date.IsZero():
+		shift := kept.date.Sub(sent.date).Abs()
+		return shift > 0 && shift <= 14*time.Hour && shift%(15*time.Minute) == 0 && strings.ContainsAny(kept.text[len(time.DateOnly):], "Zz+-")
+	case math.Abs(sent.number) >= exactInFloat:
+		return kept.number == sent.number && kept.text != sent.text
+	}
+	return sent.isText() && kept.text != "" && kept.text != sent.text && strings.HasPrefix(sent.text, kept.text) &&
+		input.SameName(lastName(sent.path), lastName(kept.path))
+}
