@@ -99,8 +99,8 @@ func (p Plan) stretched(speed int) Plan {
 	return p
 }
 
-// FollowsClock reports whether the client's own waits speed up with the clock. One that does takes as long by the clock at
-// any speed. One that does not takes as long in real time, which is four times as long on a clock four times as fast.
+// FollowsClock reports whether the client's own waits speed up with the clock. One that does rests for less real time at a
+// higher speed, and one that does not for as long at any.
 func (c Config) FollowsClock(ctx context.Context, seed uint64) bool {
 	fast := max(c.TimeScale, 8)
 	c.Pace = nil
@@ -108,19 +108,26 @@ func (c Config) FollowsClock(ctx context.Context, seed uint64) bool {
 	c.PollInterval = max(c.PollInterval, time.Second)
 	plan := Plan{Seed: seed, Contract: true, brief: true, Backlog: []protocol.Batch{{Count: 3}}}
 	plan.Tuning.MaxPageSize, plan.Tuning.BackOff = account.InTurn(1), account.InTurn(0, c.PollInterval, 0)
-	var rests [2]time.Duration
-	for i, speed := range []int{fast, fast / 4} {
+	var quickest time.Duration
+	for _, speed := range []int{fast, fast / 4, max(fast/16, 1)} {
 		c.speed = speed
 		outcome := c.play(ctx, plan, 0)
 		if !slices.ContainsFunc(outcome.History.Entries, func(e protocol.Entry) bool { return e.HasPage() }) {
 			return true // the next scenario will fail alike, and say why
 		}
-		rests[i] = outcome.Pace.Pause + gapAfterPage(outcome.History.Entries, 2)
-		if rests[i] == 0 || slices.ContainsFunc(outcome.History.Entries, func(e protocol.Entry) bool { return e.Silence > 0 }) {
+		rest := (outcome.Pace.Pause + gapAfterPage(outcome.History.Entries, 2)) / time.Duration(speed)
+		switch {
+		case rest == 0 || slices.ContainsFunc(outcome.History.Entries, func(e protocol.Entry) bool { return e.Silence > 0 }):
+			return false
+		case speed == fast:
+			quickest = rest
+		case 2*quickest < rest:
+			return true
+		case quickest >= time.Second: // a shorter rest may be mostly a busy machine's, which the lowest speed outweighs
 			return false
 		}
 	}
-	return rests[0] < 2*rests[1]
+	return false
 }
 
 // gapAfterPage is how long a process waited after the nth page, or 0 if it made no further call.
