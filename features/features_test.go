@@ -26,7 +26,7 @@ func run(t *testing.T, folder string, initialize func(*godog.ScenarioContext)) {
 	own := options
 	own.Paths, own.TestingT = []string{folder}, t
 	if !testing.Verbose() { // scenarios that run at once jumble the output
-		own.Format, own.Concurrency = "progress", 4
+		own.Format, own.Concurrency = "progress", 8
 	}
 	if status := (godog.TestSuite{Options: &own, ScenarioInitializer: initialize}).Run(); status != 0 {
 		t.Fatal("godog's exit status is ", status)

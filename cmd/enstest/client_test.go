@@ -27,6 +27,20 @@ func ofKind(kind string) map[string]clients.Client {
 	return found
 }
 
+// sampleOf keeps the first of the clients under each rule, and so one right one. All of them are tried in virtual time.
+func sampleOf(all map[string]clients.Client) map[string]clients.Client {
+	sample, rules := map[string]clients.Client{}, map[string]bool{}
+	for _, client := range slices.Concat(clients.All, clients.Sellers) {
+		if _, listed := all[client.Name]; listed && !rules[client.Rule] {
+			sample[client.Name], rules[client.Rule] = client, true
+		}
+	}
+	return testkit.Pick(all, sample)
+}
+
+// suiteOr selects the whole suite in CI, and otherwise the scenarios with these tags.
+func suiteOr(tags string) []string { return []string{"--tags", testkit.Pick("", tags)} }
+
 // hasty keeps a faulty client from using up the time that a slow one is allowed.
 var hasty = []string{"--settle", "1s", "--hang-limit", "3s"}
 
@@ -37,14 +51,8 @@ func aimedAt(client clients.Client) []string {
 	return append(client.Flags(), "--pace", "pause=25ms,lag=0s,page=1ms", "--name", client.Scenario)
 }
 
-func TestDemo(t *testing.T) {
-	t.Parallel()
-	s := newShell(t, "PATH=")
-	testkit.Contains(t, s.finish(0, s.command(plainBinary, "demo")), "Conforms:", "missed-event: the store lacks 2 of the 10 events due", "event 7, never fetched")
-}
-
 func TestFaultyProcessesAreCaught(t *testing.T) {
-	atOnce(t, ofKind("faulty"), func(t *testing.T, name string, client clients.Client) {
+	atOnce(t, sampleOf(ofKind("faulty")), func(t *testing.T, name string, client clients.Client) {
 		output := newShell(t).run(1, "client", hasty, "--seed", 1, aimedAt(client), fixture(name))
 		testkit.Contains(t, output, ")\n  "+client.Rule+": ", "Likely cause: ")
 	})
@@ -53,7 +61,7 @@ func TestFaultyProcessesAreCaught(t *testing.T) {
 func TestRightProcessesPass(t *testing.T) {
 	right := ofKind("right")
 	delete(right, "slow-poll") // it takes minutes, and passes in virtual time
-	atOnce(t, right, func(t *testing.T, name string, _ clients.Client) {
+	atOnce(t, sampleOf(right), func(t *testing.T, name string, _ clients.Client) {
 		// All of them get the whole suite in virtual time. As processes, most get the part that a process can change.
 		tags := "@smoke or @crash or @deploys"
 		if slices.Contains([]string{"reference", "cron", "soap", "pipelined"}, name) {
@@ -77,6 +85,7 @@ func TestTheGoExamplePassesInsideAShellScript(t *testing.T) {
 }
 
 func TestABrokenContractIsNotAVerdict(t *testing.T) {
+	t.Parallel()
 	reference := plainBinary + " fixture reference"
 	atOnce(t, map[string][]any{
 		"will not start":                           {"--", "./absent"},
@@ -101,6 +110,7 @@ func TestABrokenContractIsNotAVerdict(t *testing.T) {
 }
 
 func TestAStoreWithNoEventID(t *testing.T) {
+	t.Parallel()
 	newShell(t).run(0, "client", "--tags", "@smoke", "--delivered-key", "OrderItemId",
 		"--delivered-cmd", `sed 's/.*"OrderItemId":"\([0-9]*\)".*/\1/' "$ENS_STATE_DIR/events.jsonl"`, fixture("reference"))
 }

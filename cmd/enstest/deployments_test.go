@@ -15,6 +15,7 @@ import (
 // These clients are started and read as teams really do it.
 
 func TestAKillReachesAClientInAGroupOfItsOwn(t *testing.T) {
+	t.Parallel()
 	atOnce(t, map[string]string{
 		"timeout":    `timeout 300 "$@"; exit $?`,
 		"supervisor": `setsid "$@" >>"$ENS_STATE_DIR/../log" 2>&1 19>&- & echo $! >> pids; wait`,
@@ -36,6 +37,7 @@ func TestAKillReachesAClientInAGroupOfItsOwn(t *testing.T) {
 }
 
 func TestATeamsOwnColumnsAreCompared(t *testing.T) {
+	t.Parallel()
 	testkit.Need(t, "jq", "jq", "--version")
 	rows := func(amount string) []string {
 		return []string{"--tags", "@paging", "--delivered-cmd",
@@ -47,6 +49,7 @@ func TestATeamsOwnColumnsAreCompared(t *testing.T) {
 }
 
 func TestAStoreCommandThatMisbehavesIsNamedAndNobodyIsAccused(t *testing.T) {
+	t.Parallel()
 	const events = `"$ENS_STATE_DIR/events.jsonl"`
 	atOnce(t, map[string][]string{
 		"--delivered-cmd failed: exit status 2": {"--delivered-cmd", "sleep 3; exit 2", "--settle", "2s"},
@@ -78,6 +81,7 @@ func TestAStoreThatWasBrokenIsAlwaysMended(t *testing.T) {
 }
 
 func TestAnotherWireFormatEndsTheRunAtOnce(t *testing.T) {
+	t.Parallel()
 	testkit.Need(t, "curl", "curl", "--version")
 	poll := `while :; do curl -s -H "X-Api-Key: $ENS_TOKEN" "$ENS_ENDPOINT/v1/events?since=$ENS_START_DATE" >/dev/null; sleep 0.05; done`
 	testkit.Contains(t, newShell(t).run(2, "client", "--", "sh", "-c", poll), "GET /ens/v1/events; query since", "X-Api-Key", "--binding", "1 inconclusive")
@@ -101,7 +105,7 @@ func TestAPasswordInACommandReachesNoReport(t *testing.T) {
 
 func TestSeveralStreamsInOneProcess(t *testing.T) {
 	t.Parallel()
-	output := newShell(t).run(0, "client", "--overlap", "--tags", "not @long-waits", severalStreams, fixture("reference"))
+	output := newShell(t).run(0, "client", "--overlap", "--tags", testkit.Pick("not @long-waits", "@streams"), severalStreams, fixture("reference"))
 	testkit.Contains(t, output, "claim of account 1, claim of account 2, ssn of account 1, ssn of account 2", "passed in")
 }
 

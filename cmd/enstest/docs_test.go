@@ -93,12 +93,15 @@ func (s shell) script(page string) string {
 func TestTheREADMEsCommandsAndOutput(t *testing.T) {
 	t.Parallel()
 	readme := pages()["README.md"]
-	output := docsShell(t).script(readme)
+	s := docsShell(t)
+	s.env = append(s.env, "ENSTEST_TAGS="+testkit.Pick("", "@smoke"))
+	output := s.script(readme)
 	testkit.Contains(t, output, "Conforms")
 
 	varying := regexp.MustCompile(`\s+\d\.\d{3}s|cookie \w{5}|\d{4}-\d\d-\d\dT\S+`)
-	s := newShell(t)
-	testkit.Contains(t, varying.ReplaceAllString(s.finish(0, s.command(plainBinary, "demo")), ""), varying.ReplaceAllString(blocks(readme, "text")[0], ""))
+	s = newShell(t, "PATH=")
+	demo := varying.ReplaceAllString(s.finish(0, s.command(plainBinary, "demo")), "")
+	testkit.Contains(t, demo, "Conforms:", varying.ReplaceAllString(blocks(readme, "text")[0], ""))
 }
 
 func TestTheCommandsOfTheDocs(t *testing.T) {
@@ -110,6 +113,9 @@ func TestTheCommandsOfTheDocs(t *testing.T) {
 		"existing.md": "Conforms", "clients.md": "Conforms", "ci.md": "Conforms", "mock.md": `"MorePagesAvailable": true`,
 	}, func(t *testing.T, name, want string) {
 		s, page := docsShell(t), all["docs/"+name]
+		if name == "clients.md" || name == "ci.md" { // these run the whole suite
+			s.env = append(s.env, "ENSTEST_TAGS="+testkit.Pick("", "@smoke"))
+		}
 		if strings.Contains(page, "python3 ") {
 			testkit.Need(t, "Python and SQLite", "sh", "-c", "python3 --version && sqlite3 --version")
 			testkit.Check(t, os.Symlink(filepath.Join(root, "fixtures"), filepath.Join(s.dir, "fixtures")))

@@ -23,8 +23,9 @@ func connector(t *testing.T, args ...string) []string {
 }
 
 func TestAConnectorIsJudgedByWhatItHandsOn(t *testing.T) {
+	t.Parallel()
 	s := newShell(t)
-	singer := []string{"client", "--delivered-from", "stdout", "--delivered-path", "record", "--tags", "not @size"}
+	singer := []string{"client", "--delivered-from", "stdout", "--delivered-path", "record", "--tags", testkit.Pick("not @size", "@throttling or @smoke")}
 	testkit.Contains(t, s.run(0, singer, connector(t, "${ENS_ENDPOINT}", "singer")), "aux_info", "the wire format has no BackOffTime")
 	hook := []string{"client", "--delivered-from", "webhook", "--tags", "@deploys or @smoke"}
 	testkit.Contains(t, s.run(0, hook, connector(t, "${ENS_ENDPOINT}", "webhook")), "1 store-refuses")
@@ -58,6 +59,7 @@ func (s shell) isolated(status int, args ...any) string {
 }
 
 func TestAFixedHostIsInterceptedAndNoOtherIsReached(t *testing.T) {
+	t.Parallel()
 	testkit.Need(t, "curl", "curl", "--version")
 	s := newShell(t)
 	through := []string{"client", "--intercept", "events.shop.test", "--tags", "@smoke or @errors"}

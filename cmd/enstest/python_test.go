@@ -29,13 +29,13 @@ func pythonClient(t *testing.T, script string) []string {
 
 func TestThePythonExamplePasses(t *testing.T) {
 	t.Parallel()
-	testkit.Contains(t, newShell(t).run(0, "client", "--overlap", pythonClient(t, "poller.py")), "1 store-full", "1 second-copy")
+	testkit.Contains(t, newShell(t).run(0, "client", "--overlap", suiteOr("@smoke or @deploys"), pythonClient(t, "poller.py")), "1 store-full", "1 second-copy")
 }
 
 func TestAClientOnZeepPasses(t *testing.T) {
 	t.Parallel()
 	testkit.Need(t, "zeep", python, "-c", "import zeep")
-	newShell(t).run(0, "client", pythonClient(t, "soap_poller.py"))
+	newShell(t).run(0, "client", suiteOr("@smoke"), pythonClient(t, "soap_poller.py"))
 }
 
 // startPostgres runs a server on loopback, and returns the variables that lead to it.
@@ -73,7 +73,9 @@ func TestAClientOnPostgreSQLAndItsTwin(t *testing.T) {
 	examples := filepath.Join(root, "fixtures/examples/python")
 	s := newShell(t, append(startPostgres(t), "PYTHONPATH="+examples)...)
 	store := []string{"--delivered-cmd", `psql -Atc "select json from events"`, "--reset-cmd", `psql -c "drop table if exists events, bookmark"`}
-	testkit.Contains(t, s.run(0, "client", store, "--tags", "not @throttling", "--", python, filepath.Join(examples, "postgres_poller.py")), "keeps no state in $ENS_STATE_DIR", "pass --break-store-cmd")
+	sample := []string{"--features", "builtin/crashes.feature:7", "--features", "builtin/crashes.feature:23", "--features", "builtin/deploys.feature:25"}
+	output := s.run(0, "client", store, testkit.Pick([]string{"--tags", "not @throttling"}, sample), "--", python, filepath.Join(examples, "postgres_poller.py"))
+	testkit.Contains(t, output, "keeps no state in $ENS_STATE_DIR", "pass --break-store-cmd")
 	refuse := []string{
 		"--break-store-cmd", `psql -c "alter table events add constraint broken check (false) not valid"`, "--mend-store-cmd", `psql -c "alter table events drop constraint broken"`,
 		"--overlap", "--tags", "@deploys",
@@ -81,6 +83,6 @@ func TestAClientOnPostgreSQLAndItsTwin(t *testing.T) {
 	testkit.Contains(t, s.run(0, "client", store, refuse, "--", python, filepath.Join(examples, "postgres_poller.py")), "1 store-full", "4 passed in")
 	testkit.Contains(t, s.run(1, "client", store, hasty, refuse, "--name", "A store that refuses all writes", "--", python, filepath.Join(root, "cmd/enstest/testdata/two_transactions.py")),
 		"missed-event", "A write failed")
-	testkit.Contains(t, s.run(1, "client", store, "--tags", "@crash", "--", python, filepath.Join(root, "cmd/enstest/testdata/two_transactions.py")),
+	testkit.Contains(t, s.run(1, "client", store, "--tags", "@crash", "--fail-fast", "--", python, filepath.Join(root, "cmd/enstest/testdata/two_transactions.py")),
 		"missed-event", "its cookie was saved before its events")
 }

@@ -30,14 +30,15 @@ func TestClientsThroughARealEndpoint(t *testing.T) {
 	maps.DeleteFunc(cases, func(_ string, client clients.Client) bool {
 		return len(client.Flags()) > 0 || regexp.MustCompile(`housand|weeks|Untidy|Expiries|Replies that`).MatchString(client.Scenario)
 	})
+	cases = sampleOf(cases)
 	cases["reference"], cases["python"] = clients.Client{}, clients.Client{}
 	atOnce(t, cases, func(t *testing.T, name string, client clients.Client) {
 		s := newShell(t)
 		switch name {
 		case "reference":
-			testkit.Contains(t, s.run(0, through, fixture(name)), "SKIP  Awkward text", "only the mock can make")
+			testkit.Contains(t, s.run(0, through, suiteOr("@events"), fixture(name)), "SKIP  Awkward text", "only the mock can make")
 		case "python":
-			s.run(0, through, "--binding", "soap", "--tags", "@smoke or @expiry", pythonClient(t, "poller.py"))
+			s.run(0, through, "--binding", "soap", "--tags", testkit.Pick("@smoke or @expiry", "@contract"), pythonClient(t, "poller.py"))
 		case "chokes-on-markup", "loses-accents":
 			// The window has no markup, and the scenario says so rather than passing.
 			testkit.Contains(t, s.run(2, through, "--name", client.Scenario, fixture(name)), "SKIP")
@@ -118,7 +119,7 @@ func TestTheMockPassesTheEndpointSuiteOverTLS(t *testing.T) {
 	s.run(0, "health", "--tls-cert", "cert.pem", "--addr", strings.Split(url, "/")[2])
 	testkit.Contains(t, s.run(2, "endpoint", "--token", "first", url), "unknown authority")
 	total := strings.Count(s.run(0, "endpoint", "--list"), "\n")
-	for _, binding := range []string{"json", "soap"} {
+	for _, binding := range testkit.Pick([]string{"json", "soap"}, []string{"soap"}) {
 		output := s.run(0, "endpoint", "--binding", binding, "--ca-cert", "cert.pem", "--token", "first", "--other-token", "second", "--control", url, url)
 		testkit.Contains(t, output, fmt.Sprintf("Conforms: %d passed in", total))
 	}

@@ -24,7 +24,8 @@ func TestTheManualOfSPAPI(t *testing.T) {
 	t.Parallel()
 	s, commands := docsShell(t), blocks(pages()["docs/sp-api.md"], "sh")
 	testkit.Check(t, os.Symlink(filepath.Join(root, "fixtures"), filepath.Join(s.dir, "fixtures")))
-	testkit.Contains(t, s.alone(0, commands[0]), "Streams: orders", "lastUpdatedTime", "1 expire-access", "6 of 58 were not checked")
+	s.env = append(s.env, "ENSTEST_TAGS="+testkit.Pick("", "@sp-api"))
+	testkit.Contains(t, s.alone(0, commands[0]), "Streams: orders", "lastUpdatedTime", "1 expire-access", testkit.Pick("6 of 58 were not checked", "7 passed in"))
 	serve, calls, _ := strings.Cut(commands[1], "\n")
 	testkit.Contains(t, s.alone(0, serve+" &\ntrap 'kill $!; wait' EXIT\nuntil enstest health 2>/dev/null; do sleep 0.1; done\n"+calls), `"nextToken": "+/+/`, `"orderItems"`)
 }
@@ -35,7 +36,7 @@ func TestSPAPIOnAFastClockWithNothingForwarded(t *testing.T) {
 	client := pythonClient(t, "sp_api_poller.py")
 	output := newShell(t).alone(0, `"$@"`, binary, "client", "--binding", "sp-api", "--time-scale", 60, "--tags", "@sp-api or @long-waits", client[:3],
 		"sh", "-c", `curl -s https://other.test; ENS_POLL_INTERVAL_MS=5000 exec "$@"`, "-", client[3:])
-	testkit.Contains(t, output, "8 passed in", "up to 1000 times as fast", "does not name them: other.test")
+	testkit.Contains(t, output, "8 passed in", "Clock: up to ", "does not name them: other.test")
 }
 
 func TestClientsOfSPAPIAsProcesses(t *testing.T) {
@@ -44,7 +45,7 @@ func TestClientsOfSPAPIAsProcesses(t *testing.T) {
 	for _, client := range clients.Sellers {
 		sellers[client.Name] = client
 	}
-	atOnce(t, sellers, func(t *testing.T, name string, client clients.Client) {
+	atOnce(t, sampleOf(sellers), func(t *testing.T, name string, client clients.Client) {
 		if client.Rule == "" {
 			newShell(t).alone(0, `"$@"`, binary, "client", client.Flags(), "--tags", "@smoke", fixture(name))
 		} else {

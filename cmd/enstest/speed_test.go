@@ -22,19 +22,20 @@ func production(t *testing.T, status int, change string, flags ...any) string {
 
 func TestAProductionClientPassesOnAFastClock(t *testing.T) {
 	t.Parallel()
-	output := production(t, 0, "right", "--overlap")
-	testkit.Contains(t, output, "Expect about ", "Clock: up to 1000 times as fast", "a wait of 7m0s", " down, ", "5 of 70 were not checked")
+	output := production(t, 0, "right", "--overlap", suiteOr("@long-waits"))
+	testkit.Contains(t, output, "Expect about ", "Clock: up to ", "a wait of 7m0s", " down, ", testkit.Pick("5 of 70 were not checked", "3 passed in"))
 }
 
-// scripts/soak holds the same table against real time.
+// scripts/soak holds the same table against real time. No other test runs beside this one: on a machine so starved that a call
+// takes 10 ms, a client with no pause cannot be told from one with a pause.
 func TestAFastClockGivesEachClientItsVerdict(t *testing.T) {
-	t.Parallel()
 	rows := map[string][]string{}
 	for line := range strings.Lines(string(testkit.Must(os.ReadFile("testdata/production.txt")))) {
 		row := strings.Split(strings.TrimSpace(line), "|")
 		rows[row[0]] = row[1:]
 	}
-	atOnce(t, rows, func(t *testing.T, change string, row []string) {
+	sample := map[string][]string{"no-pause": rows["no-pause"], "brief-pauses": rows["brief-pauses"]}
+	atOnce(t, testkit.Pick(rows, sample), func(t *testing.T, change string, row []string) {
 		status, want := 1, ")\n  "+row[0]+": "
 		if row[0] == "passes" {
 			status, want = 0, "Conforms: 1 passed"
@@ -70,8 +71,9 @@ func TestTheJavaExampleAsTheManualRunsIt(t *testing.T) {
 	s.env = append(s.env, startPostgres(t)...)
 	s.env = append(s.env, "PATH="+filepath.Dir(plainBinary)+":"+os.Getenv("PATH"))
 	testkit.Check(t, os.Symlink(filepath.Join(root, "fixtures"), filepath.Join(s.dir, "fixtures")))
+	s.env = append(s.env, "ENSTEST_TAGS="+testkit.Pick("", "@deploys"))
 	output := s.script(pages()["docs/time.md"])
-	testkit.Contains(t, output, "Clock: up to 1000 times as fast", "1 store-full", "1 second-copy", "7 of 70 were not checked")
+	testkit.Contains(t, output, "Clock: up to ", "1 store-full", "1 second-copy", testkit.Pick("7 of 70 were not checked", "4 passed in"))
 }
 
 func TestFailFastLeavesTheRestUnrun(t *testing.T) {

@@ -27,6 +27,14 @@ func Need(tb testing.TB, what string, command ...string) {
 	}
 }
 
+// Pick returns all with REQUIRE_ALL_TESTS set. Otherwise the sample keeps a run short enough to make before each commit.
+func Pick[T any](all, sample T) T {
+	if os.Getenv("REQUIRE_ALL_TESTS") != "" {
+		return all
+	}
+	return sample
+}
+
 // NeedDocker also turns off Ryuk, whose image would have to be pulled. Tests clean up for themselves.
 func NeedDocker(tb testing.TB) {
 	tb.Helper()
