@@ -47,3 +47,19 @@ func TestAnUnknownKeyNamesTheNearest(t *testing.T) {
 	testkit.Fails(t, DecodeJSON([]byte(`{"cuont":1}`), &target), `did you mean "count"`)
 	testkit.Fails(t, DecodeJSON([]byte(`{"count":"1"}`), &target), "count cannot be this string")
 }
+
+func FuzzDateAndDuration(f *testing.F) {
+	for _, seed := range []string{"2027-01-04T09:30:00Z", "4 Jan 2027", "1h30m", "2 seconds"} {
+		f.Add(seed)
+	}
+	f.Fuzz(func(t *testing.T, spelled string) {
+		if date, err := Date(spelled); err == nil {
+			if again, err := Date(date.UTC().Format(time.RFC3339Nano)); err == nil && !again.Equal(date) {
+				t.Errorf("%q is %v, and then %v", spelled, date, again)
+			}
+		}
+		if length, err := Duration(spelled); err == nil && (length < 0 || testkit.Must(Duration(length.String())) != length) {
+			t.Errorf("%q is %v", spelled, length)
+		}
+	})
+}

@@ -232,3 +232,16 @@ func TestTagExpressionsAsCucumberWritesThem(t *testing.T) {
 		testkit.Equal(t, testkit.Must(parseTags(expression))(scenario), want)
 	}
 }
+
+func FuzzFeature(f *testing.F) {
+	f.Add(sample)
+	f.Add("Feature: f\n Prose.\n\n # note\n background:\n  Given <x>\n Rule: r\n Scenario: s\n  given a start\n  Then an end\n")
+	f.Fuzz(func(t *testing.T, content string) {
+		scenarios, err := vocabulary.Parse("s.feature", []byte(content))
+		for _, s := range scenarios {
+			if err != nil || len(s.Steps) == 0 || s.Line == 0 {
+				t.Errorf("%+v, %v", s, err)
+			}
+		}
+	})
+}

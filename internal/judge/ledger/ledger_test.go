@@ -263,9 +263,10 @@ func TestLedgerOfAPrivateFeedHoldsNoValues(t *testing.T) {
 
 func FuzzParse(f *testing.F) {
 	f.Add("a\n{\"EventId\":\"b\",\"Order\":{\"Total\":1},\"at\":\"2027-01-01T01:00:00Z\"}\n\"c\"\n{\"Eve")
+	f.Add("[{\"id\":\"b\",\"cents\":100},\n{\"id\":\"b\",\"at\":1798761600}]\n")
 	reader := readerOf(protocol.Event{ID: "b", JSON: []byte(`{"EventId":"b","EventDate":"2027-01-01T00:00:00Z","Order":{"Total":"1.00","Tags":[1]}}`)})
 	f.Fuzz(func(t *testing.T, store string) {
-		if ledger, _ := reader.Read([]byte(store)); len(ledger.Stored) > strings.Count(store, "\n")+strings.Count(store, "\r") {
+		if ledger, _ := reader.Read([]byte(store)); len(ledger.Stored) > strings.Count(store, "\n")+strings.Count(store, "\r")+strings.Count(store, ",") { // an array has several
 			t.Errorf("%d events in %d lines", len(ledger.Stored), strings.Count(store, "\n"))
 		}
 	})
