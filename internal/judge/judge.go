@@ -95,6 +95,9 @@ func (j *Judge) Observe(e *protocol.Entry) {
 		j.observeCall(e)
 	case protocol.Started:
 		j.goneAt, j.lastCall, j.callsSinceStart = 0, protocol.Entry{}, 0
+		for _, s := range j.streams {
+			s.strayCalls = 0
+		}
 		if j.copies++; j.copies > 1 {
 			j.overlapEnd = math.MaxInt64
 		}

@@ -54,7 +54,7 @@ type stream struct {
 	storm               storm
 	stall               stall
 	pagesInRead         int // since the read was opened or last reached the end
-	strayCalls          int // in a row, while no process ran
+	strayCalls          int // since the last process ended
 
 	followed         bool // a cookie has been sent
 	otherRun         bool // and one was from before the mock was restarted

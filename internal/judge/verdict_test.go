@@ -38,6 +38,7 @@ func TestWhatWasNotTestedIsNoPass(t *testing.T) {
 		"one kill of two":          {whole().promise(twoKills).killed(protocol.KillAtMoment), judge.Inconclusive, "only 1 of 2 kills"},
 		"two kills of two":         {whole().promise(twoKills).killed(protocol.KillAtMoment).killed(protocol.KillAtMoment), judge.Passed, ""},
 		"a kill that missed":       {whole().after(ms).add(protocol.Entry{Kind: protocol.Killed}).after(ms).more(6, 6).more(6, 6), judge.Inconclusive, "went on calling"},
+		"a late call at each kill": {whole().lateCallAtAKill().lateCallAtAKill(), judge.Passed, ""},
 		"no call after a wait":     {whole().promise(backOffs), judge.Skipped, "not tested"},
 		"a call after a wait":      {begin().promise(backOffs).open(0, 3, time.Second).after(time.Second).more(3, 6), judge.Passed, ""},
 		"our own tool failed":      {whole().stored(1).facts(protocol.Facts{Failure: "no port"}), judge.Inconclusive, "no port"},
@@ -49,6 +50,10 @@ func TestWhatWasNotTestedIsNoPass(t *testing.T) {
 			t.Errorf("%s: %s: %s %+v", name, v.Status, v.Reason, v.Findings)
 		}
 	}
+}
+
+func (s *story) lateCallAtAKill() *story {
+	return s.after(ms).add(protocol.Entry{Kind: protocol.Killed}).after(ms).more(6, 6).add(protocol.Entry{Kind: protocol.Started})
 }
 
 func TestStreamsAreJudgedApart(t *testing.T) {
