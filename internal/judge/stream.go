@@ -101,7 +101,9 @@ func (s *stream) observe(e *protocol.Entry, slowReply bool) {
 		s.Failing = 0
 	}
 	s.stall.observe(e, &s.Last)
-	s.Tries++
+	if heldBack := e.Succeeded() && e.More && e.Count == 0; !heldBack { // a run of empty pages is the service's doing
+		s.Tries++
+	}
 	if s.Last = *e; !e.Paging() {
 		return
 	}
