@@ -27,6 +27,8 @@ type snapshot struct {
 	moreToTry bool
 	// brokenAt is when the store was broken, and overlapAt when a second copy was called for. Each is 0 when that is over.
 	brokenAt, overlapAt time.Duration
+	// starvedAt is when the harness itself was last too slow, which may have made the client's calls time out.
+	starvedAt time.Duration
 }
 
 type clientState struct {
@@ -185,6 +187,9 @@ func (s snapshot) deadlineOf(stream streamState) (deadline time.Duration, silent
 	if stream.Tries >= triesToSettle && !onItsWay {
 		if trying = changed + s.settle; stream.behind {
 			trying = changed + s.storeLag
+		}
+		if s.starvedAt > changed {
+			trying = max(trying, min(s.starvedAt+s.settle, changed+s.patience))
 		}
 	}
 	limit := s.patience

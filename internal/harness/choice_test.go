@@ -58,6 +58,18 @@ func TestTheSupervisorsChoice(t *testing.T) {
 
 		"trying, within its time": {wait, func(s *snapshot, t *streamState) { t.lacking, t.Tries = true, 6; s.at(11 * second) }},
 		"trying, past its time":   {giveUp, func(s *snapshot, t *streamState) { t.lacking, t.Tries = true, 6; s.at(12 * second) }},
+		"trying, and we were slow": {wait, func(s *snapshot, t *streamState) {
+			t.lacking, t.Tries, s.starvedAt = true, 6, 20*second
+			s.at(22 * second)
+		}},
+		"but not since": {giveUp, func(s *snapshot, t *streamState) {
+			t.lacking, t.Tries, s.starvedAt = true, 6, 20*second
+			s.at(23 * second)
+		}},
+		"and not for ever": {giveUp, func(s *snapshot, t *streamState) {
+			t.lacking, t.Tries, s.starvedAt = true, 6, 69*second
+			s.at(69 * second)
+		}},
 		"past it, store unread":   {readStore, func(s *snapshot, t *streamState) { t.lacking, t.Tries, s.now = true, 6, 12*second }},
 		"a store that trails":     {wait, func(s *snapshot, t *streamState) { t.lacking, t.behind, t.Tries = true, true, 6; s.at(30 * second) }},
 		"silent, within patience": {wait, func(s *snapshot, t *streamState) { t.lacking = true; s.at(69 * second) }},

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"sync/atomic"
 	"time"
 
 	"github.com/enstest/enstest/internal/clock"
@@ -28,6 +29,7 @@ type supervisor struct {
 	store          storeWatch
 	timedLoneEvent bool
 	mishaps        mishaps
+	overslept      atomic.Int64 // when the harness last did
 }
 
 // A client may tidy its store as it starts, so one that was stopped at an unlucky moment gets to start again.
@@ -39,6 +41,9 @@ func (s *supervisor) run(ctx context.Context) (_ Outcome, err error) {
 		if err := s.session.Watch(s.killer.changed); err != nil {
 			return Outcome{}, fmt.Errorf("cannot watch the state folder: %w", err)
 		}
+	}
+	if s.Bubble == nil {
+		defer s.watchForStarving()()
 	}
 	var pace Pace
 	for range maxStops {
@@ -111,6 +116,7 @@ func (s *supervisor) supervise(ctx context.Context) (finished bool, err error) {
 func (s *supervisor) snapshot() snapshot {
 	now := snapshot{limits: s.limits, contract: s.plan.Contract, store: s.store.storeState}
 	now.brokenAt, now.overlapAt = time.Duration(s.mishaps.brokenAt.Load()), time.Duration(s.mishaps.overlapAt.Load())
+	now.starvedAt = max(time.Duration(s.overslept.Load()), s.tap.LateAt())
 	s.tap.With(func(state *tap.State) {
 		now.now, now.brokeRule, now.busy = s.clock.Waited(), state.Judge.Breaches() > 0, s.tap.InFlight() > 0
 		s.noteCalls(state.Judge)

@@ -9,8 +9,8 @@ import (
 )
 
 const (
-	// A client may have given up on a reply that took longer than this, in real time.
-	promptReply = 250 * time.Millisecond
+	// PromptReply is the longest, in real time, that a reply can take with no risk that the client has given up on it.
+	PromptReply = 250 * time.Millisecond
 	// One breach of A11 can be a reply that the client never read, which the wire does not show.
 	earlyCallsToConvict = 2
 	// A client that stayed quiet this long after a prompt reply has read it, so there one breach is enough.
@@ -34,7 +34,7 @@ func (j *Judge) grace() time.Duration { return j.terms.OnClock(protocol.TimerGra
 
 func (j *Judge) cutsShort(w wait, e *protocol.Entry) bool { return e.At-w.sent < w.length-j.grace() }
 
-func (j *Judge) slowReply(e *protocol.Entry) bool { return e.Done-e.At > j.terms.OnClock(promptReply) }
+func (j *Judge) slowReply(e *protocol.Entry) bool { return e.Done-e.At > j.terms.OnClock(PromptReply) }
 
 // checkWaits judges A11: RetryAfter, and GetEvents used to get around a BackOffTime.
 func (j *Judge) checkWaits(e *protocol.Entry, s *stream) {

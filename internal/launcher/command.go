@@ -14,6 +14,8 @@ import (
 	"sync"
 	"sync/atomic"
 	"time"
+
+	"golang.org/x/sync/singleflight"
 )
 
 // Command is a [Runtime] for a program and its arguments.
@@ -141,5 +143,17 @@ func spawn(args, environment []string, stdout *os.File, stderr io.Writer) (*Proc
 			family.signal(false)
 		}
 	}
-	return &Process{Gone: gone, Terminate: terminate, Kill: kill, Aim: func() { family.look() }, Members: family.look}, nil
+	return &Process{Gone: gone, Terminate: terminate, Kill: kill, Aim: briefly(func() { family.look() }), Members: family.look}, nil
+}
+
+// briefly returns a function that waits only a moment for work. A reply is held up meanwhile, and on a crowded machine a
+// look at every process can outlast the client's timeout.
+func briefly(work func()) func() {
+	var one singleflight.Group
+	return func() {
+		select {
+		case <-one.DoChan("", func() (any, error) { work(); return nil, nil }):
+		case <-time.After(100 * time.Millisecond):
+		}
+	}
 }

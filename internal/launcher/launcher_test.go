@@ -4,7 +4,10 @@ import (
 	"context"
 	"fmt"
 	"strings"
+	"sync/atomic"
 	"testing"
+	"testing/synctest"
+	"time"
 
 	"github.com/enstest/enstest/ens"
 	"github.com/enstest/enstest/internal/clock"
@@ -37,4 +40,16 @@ func TestAKilledFunctionCanNeitherCallNorStore(t *testing.T) {
 	testkit.Must(session.Start(t.Context())).Kill()
 	testkit.Fails(t, <-late, "killed")
 	testkit.Fails(t, <-late, "killed")
+}
+
+func TestASlowLookHoldsUpNoReply(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		looks, began := new(atomic.Int32), time.Now()
+		aim := briefly(func() { looks.Add(1); time.Sleep(time.Minute) })
+		aim()
+		aim()
+		testkit.Equal(t, time.Since(began) < time.Second, true)
+		testkit.Equal(t, looks.Load(), 1)
+		time.Sleep(time.Minute)
+	})
 }

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strconv"
 	"sync"
+	"sync/atomic"
 	"syscall"
 )
 
@@ -18,10 +19,12 @@ func dieWithParent(attributes *syscall.SysProcAttr) { attributes.Pdeathsig = sys
 type tree struct {
 	mark, pipe string
 
-	mu     sync.Mutex
 	leader int
 	older  []int // processes from before the leader, in order, which need no look
-	groups []int // those that had a member at the last look
+
+	// A look can be slow, and must not hold up a signal.
+	looking sync.Mutex
+	groups  atomic.Pointer[[]int] // those that had a member at the last look
 }
 
 func newTree(mark string, pipe *os.File) *tree {
@@ -29,7 +32,10 @@ func newTree(mark string, pipe *os.File) *tree {
 	return &tree{mark: mark, pipe: name, older: processes()}
 }
 
-func (t *tree) started(leader *os.Process) { t.leader, t.groups = leader.Pid, []int{leader.Pid} }
+func (t *tree) started(leader *os.Process) {
+	t.leader = leader.Pid
+	t.groups.Store(&[]int{leader.Pid})
+}
 
 func processes() (pids []int) {
 	entries, _ := os.ReadDir("/proc")
@@ -47,8 +53,8 @@ type status struct{ pid, parent, group, session int }
 // look finds the living members. The leader began a session, so a group that has one
 // member has no strangers.
 func (t *tree) look() []int {
-	t.mu.Lock()
-	defer t.mu.Unlock()
+	t.looking.Lock()
+	defer t.looking.Unlock()
 	var others []status
 	for _, pid := range processes() {
 		if _, old := slices.BinarySearch(t.older, pid); old {
@@ -66,14 +72,14 @@ func (t *tree) look() []int {
 	for before, first := -1, true; len(members) > before; first = false {
 		before = len(members)
 		others = slices.DeleteFunc(others, func(p status) bool {
-			related := p.session == t.leader || slices.Contains(t.groups, p.group) || slices.Contains(members, p.parent)
+			related := p.session == t.leader || slices.Contains(*t.groups.Load(), p.group) || slices.Contains(members, p.parent)
 			if related = related || first && t.isMarked(p.pid); related {
 				members, groups = append(members, p.pid), append(groups, p.group)
 			}
 			return related
 		})
 	}
-	t.groups = slices.Compact(groups)
+	t.groups.Store(new(slices.Compact(groups)))
 	return members
 }
 
@@ -91,9 +97,7 @@ func (t *tree) isMarked(pid int) bool {
 
 // signal reaches the members that the last look found, and their new children, at once.
 func (t *tree) signal(kill bool) {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	for _, group := range slices.Backward(t.groups) { // the client itself is usually the last
+	for _, group := range slices.Backward(*t.groups.Load()) { // the client itself is usually the last
 		signalGroup(group, kill)
 	}
 }

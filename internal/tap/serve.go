@@ -73,7 +73,9 @@ func (t *Tap) Serve(w http.ResponseWriter, r *http.Request, request *binding.Req
 		_ = clock.Sleep(r.Context(), t.clock.Real(effect.delay)) // a client that left shows in Lost
 	}
 	entry.Lost = effect.connection != intact || r.Context().Err() != nil
-	t.finish(entry, effect)
+	if t.finish(entry, effect); effect.connection == intact {
+		t.noteIfLate(entry.At + effect.delay)
+	}
 	deliver(w, response, effect)
 }
 

@@ -26,6 +26,7 @@ type Tap struct {
 	clock    *clock.Clock
 	mu       sync.Mutex
 	inFlight atomic.Int32
+	lateAt   atomic.Int64
 	state    State
 	process  int
 	recorded int
@@ -142,3 +143,12 @@ func (t *Tap) finish(entry protocol.Entry, effect Effect) {
 
 // InFlight is how many calls have arrived and not yet been through OnEntry.
 func (t *Tap) InFlight() int { return int(t.inFlight.Load()) }
+
+// LateAt is when a reply last went out so late, and not by a fault's design, that its client may have given up on it.
+func (t *Tap) LateAt() time.Duration { return time.Duration(t.lateAt.Load()) }
+
+func (t *Tap) noteIfLate(due time.Duration) {
+	if now := t.clock.Waited(); t.clock.Real(now-due) > judge.PromptReply {
+		t.lateAt.Store(int64(now))
+	}
+}
