@@ -63,3 +63,13 @@ func FuzzDateAndDuration(f *testing.F) {
 		}
 	})
 }
+
+func TestInputOfSeveralPartsIsReadWholeUpToItsLimit(t *testing.T) {
+	const limit = 2 << 20
+	for _, size := range []int{0, 1 << 20, 1<<20 + 1, limit} {
+		text := strings.Repeat("abcdefg", limit)[:size]
+		testkit.Equal(t, string(testkit.Must(Read(strings.NewReader(text), limit))) == text, true)
+	}
+	_, err := Read(strings.NewReader(strings.Repeat("a", limit+1)), limit)
+	testkit.Fails(t, err, "limit of 2 MiB")
+}

@@ -19,14 +19,23 @@ import (
 
 // Read returns the text in r as UTF-8 with no byte order mark. It refuses more than limit bytes.
 func Read(r io.Reader, limit int64) ([]byte, error) {
-	data, err := io.ReadAll(io.LimitReader(r, limit+1))
-	if err != nil {
-		return nil, err
+	// io.ReadAll would copy all that it had read, and so take twice the limit, before the input could be refused.
+	const partBytes = 1 << 20
+	var parts [][]byte
+	for size, more := int64(0), true; more; {
+		part := new(bytes.Buffer)
+		if size > 0 {
+			part.Grow(partBytes + bytes.MinRead)
+		}
+		n, err := part.ReadFrom(io.LimitReader(r, min(partBytes, limit+1-size)))
+		if err != nil {
+			return nil, err
+		} else if size += n; size > limit {
+			return nil, fmt.Errorf("larger than the limit of %d MiB", limit>>20)
+		}
+		parts, more = append(parts, part.Bytes()), n == partBytes
 	}
-	if int64(len(data)) > limit {
-		return nil, fmt.Errorf("larger than the limit of %d MiB", limit>>20)
-	}
-	data, _, err = transform.Bytes(encoding.BOMOverride(transform.Nop), data)
+	data, _, err := transform.Bytes(encoding.BOMOverride(transform.Nop), bytes.Join(parts, nil))
 	return data, err
 }
 
