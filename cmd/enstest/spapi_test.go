@@ -36,7 +36,8 @@ func TestSPAPIOnAFastClockWithNothingForwarded(t *testing.T) {
 	client := pythonClient(t, "sp_api_poller.py")
 	output := newShell(t).alone(0, `"$@"`, binary, "client", "--binding", "sp-api", "--time-scale", 60, "--tags", "@sp-api or @long-waits", client[:3],
 		"sh", "-c", `curl -s https://other.test; ENS_POLL_INTERVAL_MS=5000 exec "$@"`, "-", client[3:])
-	testkit.Contains(t, output, "8 passed in", "Clock: up to ", "does not name them: other.test")
+	reachedTopSpeed(t, output)
+	testkit.Contains(t, output, "8 passed in", "does not name them: other.test")
 }
 
 func TestClientsOfSPAPIAsProcesses(t *testing.T) {

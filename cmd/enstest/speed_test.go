@@ -20,10 +20,19 @@ func production(t *testing.T, status int, change string, flags ...any) string {
 	return s.run(status, "client", "--time-scale", 60, flatten(flags), client, change)
 }
 
+// reachedTopSpeed allows for the one rerun, at a quarter of the speed, that a busy machine can cause.
+func reachedTopSpeed(t *testing.T, output string) {
+	t.Helper()
+	if !strings.Contains(output, "Clock: up to 250 times as fast") {
+		testkit.Contains(t, output, "Clock: up to 1000 times as fast")
+	}
+}
+
 func TestAProductionClientPassesOnAFastClock(t *testing.T) {
 	t.Parallel()
 	output := production(t, 0, "right", "--overlap", suiteOr("@long-waits"))
-	testkit.Contains(t, output, "Expect about ", "Clock: up to ", "a wait of 7m0s", " down, ", testkit.Pick("5 of 70 were not checked", "3 passed in"))
+	reachedTopSpeed(t, output)
+	testkit.Contains(t, output, "Expect about ", "a wait of 7m0s", " down, ", testkit.Pick("5 of 70 were not checked", "3 passed in"))
 }
 
 // scripts/soak holds the same table against real time. No other test runs beside this one: on a machine so starved that a call
@@ -73,6 +82,9 @@ func TestTheJavaExampleAsTheManualRunsIt(t *testing.T) {
 	testkit.Check(t, os.Symlink(filepath.Join(root, "fixtures"), filepath.Join(s.dir, "fixtures")))
 	s.env = append(s.env, "ENSTEST_TAGS="+testkit.Pick("", "@deploys"))
 	output := s.script(pages()["docs/time.md"])
+	if testkit.Pick(true, false) { // the sample has no long wait
+		reachedTopSpeed(t, output)
+	}
 	testkit.Contains(t, output, "Clock: up to ", "1 store-full", "1 second-copy", testkit.Pick("7 of 70 were not checked", "4 passed in"))
 }
 
