@@ -64,3 +64,10 @@ func TestTheMockOutlastsEndlessAndSlowRequests(t *testing.T) {
 	testkit.Equal(t, send(post("/ens/GetMore"), http.NoBody), "")
 	s.run(0, "health", "--addr", address)
 }
+
+func TestAPausedMachineCostsTheClientNoTime(t *testing.T) {
+	t.Parallel()
+	const pausesBoth = `kill -STOP $PPID; sleep 3; kill -CONT $PPID; sleep 0.3; exec "$@"`
+	output := newShell(t).run(0, "client", "--start-timeout", "2s", "--features", "builtin/contract.feature", "--", "sh", "-c", pausesBoth, "sh", fixture("reference")[1:])
+	testkit.Contains(t, output, "Conforms: 1 passed")
+}

@@ -188,9 +188,6 @@ func (s snapshot) deadlineOf(stream streamState) (deadline time.Duration, silent
 		if trying = changed + s.settle; stream.behind {
 			trying = changed + s.storeLag
 		}
-		if s.starvedAt > changed {
-			trying = max(trying, min(s.starvedAt+s.settle, changed+s.patience))
-		}
 	}
 	limit := s.patience
 	if !stream.due || stream.finished() || stream.Last.Foreign != "" {
@@ -205,5 +202,14 @@ func (s snapshot) deadlineOf(stream streamState) (deadline time.Duration, silent
 	case !client.running && heard < silence: // it is the harness that keeps it from calling
 		silence = never
 	}
-	return min(trying, silence), silence < trying
+	deadline = min(trying, silence)
+	return deadline + min(max(s.recoveredAt()-deadline, 0), s.starving), silence < trying
+}
+
+// recoveredAt is when the client has had a whole settling time since the harness was last too slow.
+func (s snapshot) recoveredAt() time.Duration {
+	if s.starvedAt == 0 {
+		return 0
+	}
+	return s.starvedAt + s.settle
 }

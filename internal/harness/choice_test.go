@@ -15,7 +15,7 @@ func caughtUp() snapshot {
 	progress := judge.Progress{Calls: 5, Opened: true, Furthest: 6, Moved: 9 * second, Free: 9 * second, Tries: 2}
 	progress.Last = protocol.Entry{Kind: protocol.Called, Done: 10 * second}
 	return snapshot{
-		limits: limits{settle: 3 * second, patience: time.Minute, storeLag: 30 * second, handling: second, start: time.Minute}, now: 10 * second,
+		limits: limits{settle: 3 * second, patience: time.Minute, storeLag: 30 * second, handling: second, start: time.Minute, starving: time.Minute}, now: 10 * second,
 		client:  clientState{running: true, called: true, everCalled: true},
 		store:   storeState{readAt: 10 * second, nextRead: never, gainedAt: 9 * second},
 		streams: []streamState{{Progress: progress, end: 6, due: true, callsSinceGain: 2}},
@@ -67,8 +67,16 @@ func TestTheSupervisorsChoice(t *testing.T) {
 			s.at(23 * second)
 		}},
 		"and not for ever": {giveUp, func(s *snapshot, t *streamState) {
-			t.lacking, t.Tries, s.starvedAt = true, 6, 69*second
-			s.at(69 * second)
+			t.lacking, t.Tries, s.starvedAt = true, 6, 72*second
+			s.at(72 * second)
+		}},
+		"slow, with a settling time that was given": {wait, func(s *snapshot, t *streamState) {
+			t.lacking, t.Tries, s.starvedAt, s.patience = true, 6, 20*second, s.settle
+			s.at(22 * second)
+		}},
+		"silent, and we were paused too": {wait, func(s *snapshot, t *streamState) {
+			t.lacking, s.starvedAt = true, 80*second
+			s.at(80 * second)
 		}},
 		"past it, store unread":   {readStore, func(s *snapshot, t *streamState) { t.lacking, t.Tries, s.now = true, 6, 12*second }},
 		"a store that trails":     {wait, func(s *snapshot, t *streamState) { t.lacking, t.behind, t.Tries = true, true, 6; s.at(30 * second) }},

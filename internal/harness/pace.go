@@ -47,7 +47,9 @@ type limits struct {
 	// handling is ample time for it to deal with a reply.
 	handling time.Duration
 	// overlap is how long two copies run, beyond the time that they take to start.
-	overlap             time.Duration
+	overlap time.Duration
+	// starving is how much longer any client gets while the harness itself is too slow.
+	starving            time.Duration
 	start, restartEvery time.Duration
 }
 
@@ -67,6 +69,7 @@ func (c Config) limits(contract bool) limits {
 	pace := c.pace()
 	l := limits{
 		settle: c.Settle, patience: c.Settle, storeLag: c.Settle, start: c.StartTimeout, restartEvery: c.RestartEvery,
+		starving: DefaultLimit * time.Duration(max(c.speed, 1)),
 		handling: leastHandling*c.PollInterval + 4*pace.Page + 2*pace.Lag, overlap: leastSettle/2*c.PollInterval + 3*pace.Pause + pace.Lag,
 	}
 	if c.Settle > 0 {

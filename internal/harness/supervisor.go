@@ -6,7 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"sync/atomic"
+
 	"time"
 
 	"github.com/enstest/enstest/internal/clock"
@@ -29,7 +29,7 @@ type supervisor struct {
 	store          storeWatch
 	timedLoneEvent bool
 	mishaps        mishaps
-	overslept      atomic.Int64 // when the harness last did
+	pulse          pulse
 }
 
 // A client may tidy its store as it starts, so one that was stopped at an unlucky moment gets to start again.
@@ -43,7 +43,7 @@ func (s *supervisor) run(ctx context.Context) (_ Outcome, err error) {
 		}
 	}
 	if s.Bubble == nil {
-		defer s.watchForStarving()()
+		defer s.pulse.start(s.clock)()
 	}
 	var pace Pace
 	for range maxStops {
@@ -116,7 +116,7 @@ func (s *supervisor) supervise(ctx context.Context) (finished bool, err error) {
 func (s *supervisor) snapshot() snapshot {
 	now := snapshot{limits: s.limits, contract: s.plan.Contract, store: s.store.storeState}
 	now.brokenAt, now.overlapAt = time.Duration(s.mishaps.brokenAt.Load()), time.Duration(s.mishaps.overlapAt.Load())
-	now.starvedAt = max(time.Duration(s.overslept.Load()), s.tap.LateAt())
+	now.starvedAt = max(s.pulse.starvedAt(), s.tap.LateAt())
 	s.tap.With(func(state *tap.State) {
 		now.now, now.brokeRule, now.busy = s.clock.Waited(), state.Judge.Breaches() > 0, s.tap.InFlight() > 0
 		s.noteCalls(state.Judge)
@@ -217,9 +217,11 @@ func (s *supervisor) giveUp(now snapshot) (finished bool) {
 			continue
 		}
 		entry := protocol.Entry{Kind: protocol.GaveUp, Stream: stream.id, Text: "gave up waiting"}
-		if _, silent := now.deadlineOf(stream); silent && stream.due {
+		deadline, silent := now.deadlineOf(stream)
+		if silent && stream.due {
 			entry.Silence = now.now - stream.Last.Done
 		}
+		entry.Starved = stream.due && now.now >= deadline && now.now < now.recoveredAt()
 		s.tap.Note(entry)
 		finished = finished && !stream.due
 	}

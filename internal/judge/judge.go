@@ -39,9 +39,9 @@ type Judge struct {
 	// overlapEnd.
 	copies     int
 	overlapEnd time.Duration
-	// cutShort is set when the client was stopped with no time to drain.
-	cutShort bool
-	held     bool
+	// cutShort is set when the client was stopped with no time to drain, and starved when the harness was the cause.
+	cutShort, starved bool
+	held              bool
 }
 
 // New returns a judge that has seen nothing.

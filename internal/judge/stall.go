@@ -39,6 +39,8 @@ func (j *Judge) giveUp(e *protocol.Entry) {
 		s.stall.finding = Finding{Rule: Stalled, Count: 1, What: about(id, what), Cause: cause, Seq: seq}
 	}
 	switch s.stall.gaveUp = true; {
+	case e.Starved:
+		j.cutShort, j.starved = true, true
 	case e.At < s.Free:
 		j.cutShort = true
 	case s.Last.Operation == protocol.NoOperation && s.Last.Code == protocol.InvalidParameter:

@@ -111,7 +111,7 @@ func (j *Judge) decide(h *protocol.History, d *delivery) Verdict {
 		v.Findings = append(v.Findings, d.findings()...)
 	}
 	if len(v.Findings) == 0 {
-		v.Status, v.Reason = j.untested(h, d)
+		v.Status, v.Reason = j.untested(h, d, v.Checked)
 	}
 	slices.SortStableFunc(v.Findings, func(a, b Finding) int { return rank(a.Rule) - rank(b.Rule) })
 	for i, f := range v.Findings {
@@ -177,8 +177,10 @@ var untestedAims = map[protocol.Aim]string{
 }
 
 // untested passes a client that broke no rule only if the scenario put it to the test.
-func (j *Judge) untested(h *protocol.History, d *delivery) (Status, string) {
+func (j *Judge) untested(h *protocol.History, d *delivery, checked Checked) (Status, string) {
 	switch {
+	case j.starved:
+		return Inconclusive, "enstest itself ran too slowly to give the client its time. The machine is overloaded or was paused: run fewer scenarios at once"
 	case d.undrained:
 		return Inconclusive, "the client has not had time to drain the feed"
 	case h.Facts.Unstruck != "":
@@ -199,7 +201,7 @@ func (j *Judge) untested(h *protocol.History, d *delivery) (Status, string) {
 		}
 	}
 	for _, aim := range h.Terms.Aims {
-		if d.checked().Tested[aim] == 0 {
+		if checked.Tested[aim] == 0 {
 			return Skipped, cmp.Or(untestedAims[aim], string(aim)+" was not tested")
 		}
 	}

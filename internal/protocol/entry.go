@@ -56,6 +56,8 @@ type Entry struct {
 	Failed bool `json:"failed,omitempty"`
 	// Silence is how long the client had not called when the harness gave up, if that was the reason.
 	Silence time.Duration `json:"silence,omitempty"`
+	// Starved means that the harness gave up while it was too slow itself.
+	Starved bool `json:"starved,omitempty"`
 
 	Operation string `json:"operation,omitempty"`
 	Stream
