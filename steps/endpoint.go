@@ -40,14 +40,14 @@ var endpointSteps = suite.NewVocabulary(map[string]fs.FS{suite.Builtin: features
 	does("they are read with no page size", func(s session, _ suite.Args) { s.Reread(nil, nil) }),
 	does("they are read in pages of {count} while more events happen", func(s session, a suite.Args) { s.ReadWhileGrowing(2*a.Int(0), a.Int(0)) }),
 	does("a read from now on is followed while more events happen", func(s session, _ suite.Args) { s.ReadWhileGrowing(0, 2) }),
-	checks("the same events come in the same order", func(s session, _ suite.Args) { s.CheckSameEvents() }),
+	inspects("the same events come in the same order", func(s session, _ suite.Args) { s.CheckSameEvents() }),
 	does("the last {count} are asked for in pages of {count}", func(s session, a suite.Args) {
 		s.ReadTail(request{QuantityLimit: new(a.Int(0)), EventsPerPage: new(a.Int(1))})
 	}),
 	does("the last {count} are asked for from the date of event {count}", func(s session, a suite.Args) {
 		s.ReadTail(request{QuantityLimit: new(a.Int(0)), StartDate: s.DateOf(a.Int(1))})
 	}),
-	checks("exactly those come, and the last page says that it is the last", func(s session, _ suite.Args) { s.CheckTail() }),
+	inspects("exactly those come, and the last page says that it is the last", func(s session, _ suite.Args) { s.CheckTail() }),
 	checks("reads from before, at and after the {first|last} of them begin at the right event", func(s session, a suite.Args) { s.CheckAround(a.Is(0, "first")) }),
 	checks("a read from after the newest brings none of them", func(s session, _ suite.Args) { s.CheckAfterNewest() }),
 
@@ -78,13 +78,13 @@ var endpointSteps = suite.NewVocabulary(map[string]fs.FS{suite.Builtin: features
 	does(`GetEvents is sent the event type "{type}"`, func(s session, a suite.Args) {
 		s.SendGetEvents(request{EventType: a[0], StartDate: time.Now().Truncate(time.Second)})
 	}),
-	checks("it is refused with {InvalidParameter|UnsupportedEventType|InvalidPagingCookie}", func(s session, a suite.Args) { s.CheckRefused(a[0]) }),
+	inspects("it is refused with {InvalidParameter|UnsupportedEventType|InvalidPagingCookie}", func(s session, a suite.Args) { s.CheckRefused(a[0]) }),
 
 	checks(`the event type "{type}" {is|is not} supported`, func(s session, a suite.Args) { s.CheckSupported(a[0], a.Is(1, "is")) }),
 	does("all event types are listed", func(s session, _ suite.Args) { s.ListTypes("") }),
 	does(`the event types that match "{pattern}" are listed`, func(s session, a suite.Args) { s.ListTypes(a[0]) }),
 	checks("each type in the list is supported and can be read", func(s session, _ suite.Args) { s.CheckEachListed() }),
-	checks(`the list {has|lacks} "Sold, Ship Now"`, func(s session, a suite.Args) { s.CheckListed(a.Is(0, "has")) }),
+	inspects(`the list {has|lacks} "Sold, Ship Now"`, func(s session, a suite.Args) { s.CheckListed(a.Is(0, "has")) }),
 
 	checks("an unknown token is refused, unless the endpoint is open to all", func(s session, _ suite.Args) { s.CheckStranger() }),
 	checks("the token works as the password of HTTP Basic", func(s session, _ suite.Args) { s.CheckBasic() }),
@@ -99,7 +99,12 @@ func does(phrase string, do func(session, suite.Args)) endpointStep {
 	}}
 }
 
+// checks defines a Then that makes calls, and inspects one that looks at what earlier steps got.
 func checks(phrase string, check func(session, suite.Args)) endpointStep {
+	return inspects(phrase, func(s session, args suite.Args) { s.ByCalling(func() { check(s, args) }) })
+}
+
+func inspects(phrase string, check func(session, suite.Args)) endpointStep {
 	return endpointStep{Phrase: phrase, Do: func(w *endpointWorld, args suite.Args) error {
 		w.checked = true
 		return does(phrase, check).Do(w, args)

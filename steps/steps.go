@@ -115,20 +115,20 @@ func Register(sc *godog.ScenarioContext, client Client, options Options) {
 		run.Client.Turn = &registered.turn
 	}
 	if options.Endpoint != nil {
-		run.Client.Source = shared(&probe.Endpoint{Service: options.Endpoint})
+		run.Client.Source = shared(options.Endpoint)
 	}
 	register(sc, clientSteps, run.begin)
 }
 
-// shared returns the first endpoint registered for the same service, which remembers its waits and budget.
-func shared(endpoint *probe.Endpoint) *probe.Endpoint {
-	var identity any = endpoint.Service
+// shared returns the one endpoint of a service, which remembers its waits and budget.
+func shared(service ens.Service) *probe.Endpoint {
+	var identity any = service
 	if client, ok := identity.(*ens.Client); ok { // an initializer may make a new one each time
 		identity = *client
 	} else if !reflect.ValueOf(identity).Comparable() {
 		identity = fmt.Sprintf("%#v", identity)
 	}
-	first, _ := registered.endpoints.LoadOrStore(identity, endpoint)
+	first, _ := registered.endpoints.LoadOrStore(identity, &probe.Endpoint{Service: service})
 	return first.(*probe.Endpoint)
 }
 
@@ -154,5 +154,7 @@ func (o EndpointOptions) endpoint(service ens.Service) *probe.Endpoint {
 
 // RegisterEndpoint is [Register] for the steps that judge an endpoint.
 func RegisterEndpoint(sc *godog.ScenarioContext, service ens.Service, options EndpointOptions) {
-	register(sc, endpointSteps, beginOn(options.endpoint(service)))
+	endpoint := options.endpoint(service)
+	endpoint.Same = shared(service)
+	register(sc, endpointSteps, beginOn(endpoint))
 }

@@ -40,7 +40,7 @@ func TestAFaultyClientFailsTheTest(t *testing.T) {
 		steps.TestClient(t, fixture("skips-ties"), steps.Options{Tags: "@smoke", Seed: 5, VirtualTime: true})
 		return
 	case "panic":
-		steps.TestClient(t, func(context.Context, steps.Env) error { panic("oops") }, steps.Options{})
+		steps.TestClient(t, func(context.Context, steps.Env) error { panic("oops: no ENS_TOKEN") }, steps.Options{})
 		return
 	case "explore":
 		steps.Explore(t, fixture("throttled-recovery"), 5000, steps.Options{Seed: 1})
@@ -48,7 +48,7 @@ func TestAFaultyClientFailsTheTest(t *testing.T) {
 	}
 	for name, want := range map[string][]string{
 		"suite":   {"--- FAIL: " + t.Name() + "/Expiry_among_events", "missed-event", `Options{Seed: 5, Pace: "pause=`},
-		"panic":   {"never called", "env.HTTPClient", "panic: oops", "the client panicked", "steps_test.go"},
+		"panic":   {"never called", "env.HTTPClient", "panic: oops: no ENS_TOKEN", "the client panicked", "steps_test.go"},
 		"explore": {"missed-event", "Scenario: A schedule that breaks", "the client is throttled"},
 	} {
 		command := exec.CommandContext(t.Context(), os.Args[0], "-test.run", "^"+t.Name()+"$")
@@ -156,14 +156,11 @@ func TestASkipUnderGodogSaysWhyInTermsOfGo(t *testing.T) {
 	testkit.Contains(t, strings.Join(logged, ""), "checked nothing", "Options.EventTypes")
 }
 
-func TestAnEndpointStepAccusesNobodyAfterAnyGiven(t *testing.T) {
-	mock := mockserver.Start(t, mockserver.Config{Backlog: 100})
-	for _, given := range []string{"the latest 30 events", "the oldest events"} {
-		for _, edge := range []string{"first", "last"} {
-			feature := "Scenario: s\nGiven " + given + "\nThen reads from before, at and after the " + edge + " of them begin at the right event"
-			testkit.Equal(t, runGodog(feature, godog.Options{}, func(sc *godog.ScenarioContext) { steps.RegisterEndpoint(sc, mock.Client(), steps.EndpointOptions{}) }), 0)
-		}
-	}
+func TestAnEndpointsWaitOutlastsTheScenarioThatWasToldIt(t *testing.T) {
+	mock := mockserver.Start(t, mockserver.Config{Backlog: 10, Faults: []mockserver.Fault{{Kind: "throttled", Wait: time.Hour}}})
+	const reads = "Scenario: s\nGiven a read that has reached the end\nThen its cookie works once its BackOffTime has passed\n"
+	runGodog(strings.Repeat(reads, 3), godog.Options{}, func(sc *godog.ScenarioContext) { steps.RegisterEndpoint(sc, mock.Client(), steps.EndpointOptions{}) })
+	testkit.Equal(t, testkit.Must(mock.Accounts(t.Context()))[0].Calls, 1)
 }
 
 const small = "Scenario: s\nGiven a backlog of 2 events\nThen the client conforms\n"

@@ -2,6 +2,7 @@ package steps
 
 import (
 	"context"
+	"slices"
 	"strings"
 
 	"github.com/cucumber/godog"
@@ -21,7 +22,14 @@ var inGoTerms = strings.NewReplacer(
 	"ENS_EVENT_TYPES", "env.EventTypes", "ENS_TOKENS", "env.Tokens", "ENS_TOKEN", "env.Token",
 )
 
-func explainInGo(result suite.Result) string { return inGoTerms.Replace(report.Explain(result)) }
+// explainInGo rewords only our own advice. What the client printed or stored stays as it is.
+func explainInGo(result suite.Result) string {
+	result.Reason, result.Findings = inGoTerms.Replace(result.Reason), slices.Clone(result.Findings)
+	for i, f := range result.Findings {
+		result.Findings[i].What, result.Findings[i].Cause = inGoTerms.Replace(f.What), inGoTerms.Replace(f.Cause)
+	}
+	return report.Explain(result)
+}
 
 // register adds a vocabulary to a user's scenario. godog has no place for the reason of a skip, so that is logged.
 func register[W suite.World](sc *godog.ScenarioContext, vocabulary *suite.Vocabulary[W], begin func(context.Context, string) W) {

@@ -39,6 +39,8 @@ type Endpoint struct {
 	MaxCalls int64
 	Lifetime context.Context //nolint:containedctx // as above
 	Calls    atomic.Int64
+	// Same, if set, is the same endpoint with other settings. It keeps the waits of both.
+	Same *Endpoint
 
 	mu        sync.Mutex
 	notBefore time.Time
@@ -49,6 +51,7 @@ type Endpoint struct {
 
 // holdUntil keeps all calls back until the moment, and returns until when they are kept back.
 func (e *Endpoint) holdUntil(moment time.Time) time.Time {
+	e = cmp.Or(e.Same, e)
 	e.mu.Lock()
 	defer e.mu.Unlock()
 	if moment.After(e.notBefore) {

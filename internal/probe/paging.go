@@ -65,7 +65,7 @@ func (s *Session) CheckAfterNewest() {
 // ReadOldest makes the reference a read from the start of the history, which it finds by count.
 func (s *Session) ReadOldest() {
 	s.withEvents(shortRead, func() bool {
-		s.reference, s.fromOldest = s.open(s.latest(math.MaxInt32, protocol.MaxEventsPerPage)), true
+		s.reference, s.known, s.fromOldest = s.open(s.latest(math.MaxInt32, protocol.MaxEventsPerPage)), shortRead, true
 		return len(s.reference.until(shortRead).events) > 0
 	})
 }
@@ -96,14 +96,17 @@ func (s *Session) Reread(first, later *int) {
 		s.needs("EventsPerPage in GetMore")
 	}
 	s.known = min(s.known, len(s.theReference().events))
-	s.read = s.open(protocol.GetEventsRequest{StartDate: s.reference.request.StartDate, EventsPerPage: first})
-	s.read.perPage = later
+	request := s.reference.request
+	request.EventsPerPage = first
+	s.read = s.open(request)
+	s.read.perPage, s.read.repeats = later, s.reference
 	s.read.until(s.known)
 }
 
 // CheckSameEvents holds the read against the reference.
 func (s *Session) CheckSameEvents() {
-	if sameEvents("D7", s.theReference().events, s.theRead().events); len(s.read.events) < s.known {
+	s.mustRestOnReference(s.theRead().repeats, "one that reads the same events again")
+	if sameEvents("D7", s.reference.events[s.read.offset:], s.read.events); len(s.read.events) < s.known {
 		broke("A4", "MorePagesAvailable was false after %d events, though an earlier read had %d", len(s.read.events), s.known)
 	}
 }
@@ -119,6 +122,7 @@ func (s *Session) ReadTail(request protocol.GetEventsRequest) {
 	s.needs("QuantityLimit", "MorePagesAvailable")
 	s.known = len(s.theReference().drain().events)
 	s.read = s.open(request)
+	s.read.tailOf = s.reference
 	s.read.until(min(*request.QuantityLimit, s.known) + 1)
 	s.reference.next()
 	s.reference.drain()
@@ -126,8 +130,9 @@ func (s *Session) ReadTail(request protocol.GetEventsRequest) {
 
 // CheckTail holds a read by QuantityLimit against the reference.
 func (s *Session) CheckTail() {
-	all, request, got := s.theReference().events, s.theRead().request, s.read.events
-	limit := *must(request.QuantityLimit, "one that asks for the last events")
+	s.mustRestOnReference(s.theRead().tailOf, "one that asks for the last events")
+	all, request, got := s.reference.events, s.read.request, s.read.events
+	limit := *request.QuantityLimit
 	if limit > s.known && request.StartDate.IsZero() {
 		skip("it needs %d events, and %d are known", limit, s.known)
 	}
@@ -178,7 +183,7 @@ func (s *Session) ReadWhileGrowing(last, perPage int) {
 	s.compareWithFreshRead(before)
 }
 
-// compareWithFreshRead makes the reference a new read of what the read should have had.
+// compareWithFreshRead makes the reference anew, so that it has all that the read should have had.
 func (s *Session) compareWithFreshRead(before int) {
 	fresh := s.open(s.reference.request).drain()
 	if len(fresh.events) == before {
@@ -191,8 +196,9 @@ func (s *Session) compareWithFreshRead(before int) {
 	if len(got) > 0 {
 		start = min(max(fresh.index(got[0].ID), 0), before)
 	}
-	if s.reference.events, s.known = fresh.events[start:], len(fresh.events)-start; len(got) < s.known {
-		sameEvents("D7", s.reference.events, got)
+	s.reference, s.read.repeats, s.read.offset = fresh, fresh, start
+	if s.known = len(fresh.events) - start; len(got) < s.known {
+		sameEvents("D7", fresh.events[start:], got)
 		broke("D7", "%d events that happened during the read never came", s.known-len(got))
 	}
 }

@@ -42,6 +42,10 @@ type reader struct {
 	seen    map[string]bool
 	// empty counts the pages without events since MorePagesAvailable was first true.
 	empty int
+	// repeats, if set, is the reference whose events this read must have, from that offset on. tailOf is the one whose
+	// last events it must have.
+	repeats, tailOf *reader
+	offset          int
 }
 
 func (s *Session) open(request protocol.GetEventsRequest) *reader {

@@ -37,6 +37,7 @@ func (s *Session) beyond(perPage int) int {
 // ListTypes asks for the event types that match.
 func (s *Session) ListTypes(pattern string) {
 	s.answer = new(s.call(s.own, protocol.Call{Operation: protocol.GetSupportedEventTypes, MatchString: pattern}, 0))
+	s.list = s.answer
 }
 
 // CheckRefused takes the code in any letter case.
@@ -65,14 +66,19 @@ func (s *Session) CheckSupported(eventType string, want bool) {
 	}
 }
 
+func (s *Session) theList() *reply {
+	if list := must(s.list, "one that lists the event types"); list.fault != nil {
+		refused("D3", protocol.GetSupportedEventTypes, list.fault)
+	}
+	return s.list
+}
+
 // CheckListed looks for orders in the list of types.
 func (s *Session) CheckListed(want bool) {
-	listed := slices.ContainsFunc(s.theAnswer().Types, func(t protocol.EventTypeDetail) bool {
+	listed := slices.ContainsFunc(s.theList().Types, func(t protocol.EventTypeDetail) bool {
 		return t.EventType == protocol.OrderEvents && t.EventTypeName == "Sold, Ship Now"
 	})
 	switch {
-	case s.answer.fault != nil:
-		refused("D3", protocol.GetSupportedEventTypes, s.answer.fault)
 	case want && !listed:
 		broke("D3", `the list lacks the type ssn, named "Sold, Ship Now"`)
 	case listed && !want:
@@ -83,7 +89,7 @@ func (s *Session) CheckListed(want bool) {
 // CheckEachListed holds the other operations to the list of types.
 func (s *Session) CheckEachListed() {
 	const most = 5 // keeps a long list from costing many calls
-	for _, listed := range s.theAnswer().Types[:min(len(s.answer.Types), most)] {
+	for _, listed := range s.theList().Types[:min(len(s.list.Types), most)] {
 		request := s.latest(0, 1)
 		request.EventType = listed.EventType
 		s.CheckSupported(listed.EventType, true)

@@ -39,8 +39,8 @@ type attempt struct {
 	opened          int  // reads
 	// known is how many events of the reference existed before read began.
 	known int
-	// answer is to the last call that a later step looks at.
-	answer *reply
+	// answer is to the last call that a later step looks at, and list to the last that asked for the event types.
+	answer, list *reply
 }
 
 // Begin returns a session that ends with ctx.
@@ -81,6 +81,14 @@ func (s *Session) Do(step func()) bool {
 	return s.end == nil
 }
 
+// ByCalling does a check that rests on calls of its own. If the steps before left it none to make, it has shown nothing.
+func (s *Session) ByCalling(check func()) {
+	before := len(s.entries)
+	if check(); len(s.entries) == before {
+		skip("the steps before this one left it nothing to try")
+	}
+}
+
 // Finish returns what happened, and the rule that was seen broken, if any.
 func (s *Session) Finish() (*protocol.History, []judge.Finding) {
 	end := cmp.Or(s.end, &ending{})
@@ -102,6 +110,13 @@ func must[T any](left *T, step string) *T {
 		giveUp("this step must follow " + step)
 	}
 	return left
+}
+
+// mustRestOnReference keeps a read from being held against events that it was never meant to have.
+func (s *Session) mustRestOnReference(madeFor *reader, step string) {
+	if madeFor != s.theReference() {
+		giveUp("this step must follow " + step)
+	}
 }
 
 func (s *Session) theReference() *reader { return must(s.reference, `"the latest {count} events"`) }
