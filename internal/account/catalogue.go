@@ -17,7 +17,7 @@ const (
 // isEventTypeSupported answers D2.
 func isEventTypeSupported(eventType string) (reply protocol.Reply, err error) {
 	if eventType == "" {
-		return reply, refuse(protocol.InvalidParameter, "EventType is required, such as %q", protocol.OrderEvents)
+		return reply, protocol.Invalid("EventType is required, such as %q", protocol.OrderEvents)
 	}
 	_, reply.Supported = feed.TypeIndex(eventType)
 	return reply, nil
@@ -26,11 +26,11 @@ func isEventTypeSupported(eventType string) (reply protocol.Reply, err error) {
 // getSupportedEventTypes answers D3 and A8.
 func (a *Account) getSupportedEventTypes(matchString string) (reply protocol.Reply, err error) {
 	if len(matchString) > maxPatternBytes {
-		return reply, refuse(protocol.InvalidParameter, "MatchString must be at most %d bytes", maxPatternBytes)
+		return reply, protocol.Invalid("MatchString must be at most %d bytes", maxPatternBytes)
 	}
 	pattern, err := regexp2.Compile(matchString)
 	if err != nil {
-		return reply, refuse(protocol.InvalidParameter, "MatchString must be a Java or Perl regular expression: %v", err)
+		return reply, protocol.Invalid("MatchString must be a Java or Perl regular expression: %v", err)
 	}
 	if !a.VirtualTime {
 		pattern.MatchTimeout = maxMatchTime
@@ -39,7 +39,7 @@ func (a *Account) getSupportedEventTypes(matchString string) (reply protocol.Rep
 	for _, eventType := range feed.Types {
 		matches, err := pattern.MatchString(eventType.EventTypeName)
 		if err != nil {
-			return reply, refuse(protocol.InvalidParameter, "MatchString must match within %v; simplify the pattern", maxMatchTime)
+			return reply, protocol.Invalid("MatchString must match within %v; simplify the pattern", maxMatchTime)
 		}
 		if matches {
 			reply.Types = append(reply.Types, eventType.EventTypeDetail)

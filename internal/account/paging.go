@@ -1,7 +1,6 @@
 package account
 
 import (
-	"fmt"
 	"slices"
 	"time"
 
@@ -12,8 +11,8 @@ import (
 // Trim cuts a page short: it maps the number of events that would be sent to the number that are. Nil cuts nothing.
 type Trim func(events int) int
 
-func refuse(code protocol.Code, format string, args ...any) error {
-	return &protocol.Error{Code: code, Message: fmt.Sprintf(format, args...)}
+func refuse(code protocol.Code, message string) error {
+	return &protocol.Error{Code: code, Message: message}
 }
 
 // getEvents opens a read (D4, D5, A3).
@@ -21,13 +20,13 @@ func (a *Account) getEvents(request *protocol.Call, trim Trim) (none protocol.Re
 	kind, supported := feed.TypeIndex(request.EventType)
 	switch {
 	case request.EventType == "":
-		return none, refuse(protocol.InvalidParameter, "EventType is required, such as %q", protocol.OrderEvents)
+		return none, protocol.Invalid("EventType is required, such as %q", protocol.OrderEvents)
 	case !supported:
 		return none, refuse(protocol.UnsupportedEventType, "EventType must be ssn, claim or payment")
 	case request.StartDate.IsZero() && request.QuantityLimit == nil:
-		return none, refuse(protocol.InvalidParameter, "at least one of StartDate and QuantityLimit is required")
+		return none, protocol.Invalid("at least one of StartDate and QuantityLimit is required")
 	case request.QuantityLimit != nil && *request.QuantityLimit < 0:
-		return none, refuse(protocol.InvalidParameter, "QuantityLimit must be 0 or more")
+		return none, protocol.Invalid("QuantityLimit must be 0 or more")
 	}
 	if err := a.checkPerPage(request.EventsPerPage); err != nil {
 		return none, err
@@ -48,7 +47,7 @@ func (a *Account) getEvents(request *protocol.Call, trim Trim) (none protocol.Re
 // getMore continues a read (D7, D9, D10, A5, A6).
 func (a *Account) getMore(request *protocol.Call, trim Trim) (none protocol.Reply, err error) {
 	if request.PagingCookie == "" {
-		return none, refuse(protocol.InvalidParameter, "PagingCookie is required: the Value of the last page's cookie")
+		return none, protocol.Invalid("PagingCookie is required: the Value of the last page's cookie")
 	}
 	if err := a.checkPerPage(request.EventsPerPage); err != nil {
 		return none, err
@@ -84,7 +83,7 @@ func (a *Account) getMore(request *protocol.Call, trim Trim) (none protocol.Repl
 
 func (a *Account) checkPerPage(perPage *int) error {
 	if perPage != nil && (*perPage < 1 || *perPage > a.Wire.LargestPage()) {
-		return refuse(protocol.InvalidParameter, "EventsPerPage must be from 1 to %d", a.Wire.LargestPage())
+		return protocol.Invalid("EventsPerPage must be from 1 to %d", a.Wire.LargestPage())
 	}
 	return nil
 }

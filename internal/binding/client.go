@@ -81,7 +81,7 @@ func (c Client) Call(ctx context.Context, call protocol.Call) (protocol.Reply, e
 func (c Client) NewRequest(ctx context.Context, call protocol.Call) (*http.Request, error) {
 	target, err := url.Parse(c.Endpoint)
 	if err != nil || target.Host == "" {
-		return nil, &protocol.Error{Code: protocol.InvalidParameter, Message: "the endpoint must be a URL such as http://127.0.0.1:8080/ens"}
+		return nil, protocol.Invalid("the endpoint must be a URL such as http://127.0.0.1:8080/ens")
 	}
 	if c.Binding != nil {
 		return c.Binding.newRequest(ctx, target, c.Token, call)

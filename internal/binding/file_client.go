@@ -22,7 +22,7 @@ import (
 func (f *File) newRequest(ctx context.Context, target *url.URL, token string, call protocol.Call) (*http.Request, error) {
 	m := f.messages[call.Operation]
 	if lacking := f.wire.Unsaid(call); lacking != "" {
-		return nil, &protocol.Error{Code: protocol.InvalidParameter, Message: protocol.NotInFormat + lacking}
+		return nil, protocol.Invalid("%s%s", protocol.NotInFormat, lacking)
 	}
 	given := values{"EventType": call.EventType, "PagingCookie": call.PagingCookie, "MatchString": call.MatchString, "Token": token}
 	if !call.StartDate.IsZero() {

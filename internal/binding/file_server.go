@@ -52,9 +52,9 @@ func (f *File) Read(r *http.Request) Request {
 	case err != nil:
 		request.Err = err
 	case best.distance > 0:
-		request.Err = invalid("no operation matches. The nearest is %s", f.nearest(r, body))
+		request.Err = protocol.Invalid("no operation matches. The nearest is %s", f.nearest(r, body))
 	case best.malformed != "":
-		request.Operation, request.Err = best.operation, invalid("%s", best.malformed)
+		request.Operation, request.Err = best.operation, protocol.Invalid("%s", best.malformed)
 	default:
 		request.Foreign, request.Call = false, protocol.Call{Operation: best.operation, PagingCookie: given["PagingCookie"], MatchString: given["MatchString"]}
 		request.GetEventsRequest = protocol.GetEventsRequest{

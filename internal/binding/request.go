@@ -47,10 +47,6 @@ func Token(r *http.Request) string {
 	return password
 }
 
-func invalid(format string, args ...any) error {
-	return &protocol.Error{Code: protocol.InvalidParameter, Message: fmt.Sprintf(format, args...)}
-}
-
 func (b builtin) Read(r *http.Request) Request {
 	request := Request{Call: protocol.Call{Operation: protocol.NoOperation}, Token: Token(r), Foreign: true, Format: b}
 	request.Err = b.read(r, &request)
@@ -66,25 +62,25 @@ func (b builtin) read(r *http.Request, request *Request) error {
 	case err != nil:
 		return err
 	case r.Method != http.MethodPost:
-		return invalid("the method must be POST, to %s/{Operation} for JSON or to %s for SOAP", Path, Path)
+		return protocol.Invalid("the method must be POST, to %s/{Operation} for JSON or to %s for SOAP", Path, Path)
 	case name == "" && gjson.Parse(request.fields).IsObject():
-		return invalid("JSON goes to %s/{Operation}, such as %s/GetEvents", Path, Path)
+		return protocol.Invalid("JSON goes to %s/{Operation}, such as %s/GetEvents", Path, Path)
 	case name == "":
 		request.Operation, request.namespace = "a SOAP call", b.namespace
 		message, err := soap.Decode(body, r.Header.Get("Content-Type"))
 		switch request.soapFault = message.Fault; {
 		case err != nil:
-			return invalid("%v", err)
+			return protocol.Invalid("%v", err)
 		case message.Fault != "":
-			return invalid("a header must be understood, and the service understands none")
+			return protocol.Invalid("a header must be understood, and the service understands none")
 		}
 		if name, request.fields = message.Name, string(message.JSON); message.Namespace != b.namespace {
-			return invalid("the operation's element must be in the namespace %s", b.namespace)
+			return protocol.Invalid("the operation's element must be in the namespace %s", b.namespace)
 		}
 	}
 	known := slices.Index(operations, name)
 	if known < 0 {
-		return invalid("%v", input.Unknown("operation", longWord.ReplaceAllString(name, "…"), operations))
+		return protocol.Invalid("%v", input.Unknown("operation", longWord.ReplaceAllString(name, "…"), operations))
 	}
 	request.Operation = operations[known]
 	return request.parse(request.fields)
@@ -124,7 +120,7 @@ func ReadBody(r *http.Request, buffer *bytes.Buffer) ([]byte, error) {
 		}
 	}
 	if max(r.ContentLength, int64(buffer.Len())) > maxRequestBytes {
-		return nil, invalid("the request must be at most %d KiB", maxRequestBytes>>10)
+		return nil, protocol.Invalid("the request must be at most %d KiB", maxRequestBytes>>10)
 	}
 	return buffer.Bytes(), nil
 }
@@ -135,10 +131,10 @@ func (r *Request) parse(body string) error {
 	}
 	object := gjson.Parse(body)
 	if !object.IsObject() || !gjson.Valid(body) {
-		return invalid("the body must be a JSON object")
+		return protocol.Invalid("the body must be a JSON object")
 	}
 	if len(body) > 2*maxRequestDepth && input.DeeperThan(object, maxRequestDepth) {
-		return invalid("the body must be nested at most %d deep", maxRequestDepth)
+		return protocol.Invalid("the body must be nested at most %d deep", maxRequestDepth)
 	}
 	var err error
 	r.Foreign = false
@@ -158,7 +154,7 @@ func (r *Request) set(name string, value gjson.Result) (err error) {
 		r.MatchString, err = asString(name, value)
 	case "PagingCookie":
 		if r.PagingCookie, err = asString(name, value); err != nil {
-			err = invalid("PagingCookie must be a string: the Value of the last page's cookie")
+			err = protocol.Invalid("PagingCookie must be a string: the Value of the last page's cookie")
 		}
 	case "QuantityLimit":
 		r.QuantityLimit, err = asInteger(name, value)
@@ -166,7 +162,7 @@ func (r *Request) set(name string, value gjson.Result) (err error) {
 		r.EventsPerPage, err = asInteger(name, value)
 	case "StartDate":
 		if r.StartDate, err = time.Parse(time.RFC3339, strings.ToUpper(value.Str)); err != nil {
-			return invalid("StartDate must be an RFC 3339 date with an offset, such as 2027-01-31T09:30:00Z")
+			return protocol.Invalid("StartDate must be an RFC 3339 date with an offset, such as 2027-01-31T09:30:00Z")
 		}
 		if r.StartDate.IsZero() { // some languages' least date, which must not read as absent
 			r.StartDate = r.StartDate.Add(1)
@@ -179,14 +175,14 @@ func (r *Request) set(name string, value gjson.Result) (err error) {
 
 func asString(name string, value gjson.Result) (string, error) {
 	if value.Type != gjson.String {
-		return "", invalid("%s must be a string", name)
+		return "", protocol.Invalid("%s must be a string", name)
 	}
 	return value.Str, nil
 }
 
 func asInteger(name string, value gjson.Result) (*int, error) {
 	if value.Type != gjson.Number || value.Num != math.Trunc(value.Num) {
-		return nil, invalid("%s must be a whole number", name)
+		return nil, protocol.Invalid("%s must be a whole number", name)
 	}
 	return new(int(max(min(value.Num, beyondAnyFeed), -1))), nil
 }

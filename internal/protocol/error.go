@@ -2,6 +2,7 @@ package protocol
 
 import (
 	"errors"
+	"fmt"
 	"net/http"
 	"slices"
 	"time"
@@ -81,6 +82,11 @@ type Error struct {
 }
 
 func (e *Error) Error() string { return string(e.Code) + ": " + e.Message }
+
+// Invalid returns an InvalidParameter fault.
+func Invalid(format string, args ...any) error {
+	return &Error{Code: InvalidParameter, Message: fmt.Sprintf(format, args...)}
+}
 
 // FaultOf returns the fault in err. It is the zero Error when there is none, as after a network failure.
 func FaultOf(err error) Error {

@@ -50,10 +50,6 @@ func (Format) Shape() protocol.Shape { return nil }
 // ServeDocument implements [binding.Format]. Amazon publishes the model.
 func (Format) ServeDocument(http.ResponseWriter, *http.Request) bool { return false }
 
-func invalid(format string, args ...any) error {
-	return &protocol.Error{Code: protocol.InvalidParameter, Message: fmt.Sprintf(format, args...)}
-}
-
 // Read implements [binding.Format]. It goes by how a path ends, so one address stands for both hosts.
 func (f Format) Read(r *http.Request) binding.Request {
 	q := &query{access: openAccess(r.Header.Get("X-Amz-Access-Token"))}
@@ -64,7 +60,7 @@ func (f Format) Read(r *http.Request) binding.Request {
 		request.Operation = tokenExchange
 		request.Token, request.Err = readExchange(r)
 	case r.Method != http.MethodGet || !ofOrders || id != "" && id[0] != '/':
-		request.Foreign, request.Err = true, invalid("the mock has only GET %s, GET %[1]s/{orderId} and POST %s", ordersPath, tokenPath)
+		request.Foreign, request.Err = true, protocol.Invalid("the mock has only GET %s, GET %[1]s/{orderId} and POST %s", ordersPath, tokenPath)
 	case id != "":
 		request.Operation, request.Lookup, q.orderID = getOrder, true, id[1:]
 		request.Err = q.readIncluded(r.URL.Query())
@@ -91,7 +87,7 @@ func readExchange(r *http.Request) (string, error) {
 		form.Set("client_secret", secret)
 	}
 	if form.Get("grant_type") != "refresh_token" || form.Get("refresh_token") == "" || form.Get("client_id") == "" || form.Get("client_secret") == "" {
-		err = invalid("it takes grant_type=refresh_token, refresh_token, client_id and client_secret. The mock takes any client")
+		err = protocol.Invalid("it takes grant_type=refresh_token, refresh_token, client_id and client_secret. The mock takes any client")
 	}
 	return form.Get("refresh_token"), err
 }
@@ -100,7 +96,7 @@ func readExchange(r *http.Request) (string, error) {
 func list(values url.Values, name string, allowed []string) ([]string, error) {
 	items := strings.FieldsFunc(strings.Join(values[name], ","), func(r rune) bool { return r == ',' })
 	if len(items) > 50 || allowed != nil && slices.ContainsFunc(items, func(item string) bool { return !slices.Contains(allowed, item) }) {
-		return nil, invalid("%s must be at most 50 of %s, separated by commas", name, cmp.Or(strings.Join(allowed, " "), "the marketplaces' ids"))
+		return nil, protocol.Invalid("%s must be at most 50 of %s, separated by commas", name, cmp.Or(strings.Join(allowed, " "), "the marketplaces' ids"))
 	}
 	slices.Sort(items)
 	return items, nil
@@ -129,7 +125,7 @@ func (q *query) readSearch(values url.Values, call *protocol.Call) error {
 	if token := values.Get("paginationToken"); token != "" {
 		cookie, fixed, genuine := openPaging(token)
 		if call.Operation, call.PagingCookie = protocol.GetMore, cookie; genuine && fixed != q.fixed {
-			errs[5] = invalid("beside paginationToken, every parameter but maxResultsPerPage and includedData must be as it was on the first page")
+			errs[5] = protocol.Invalid("beside paginationToken, every parameter but maxResultsPerPage and includedData must be as it was on the first page")
 		}
 	}
 	return cmp.Or(errs[:]...)
@@ -142,18 +138,18 @@ func readWindow(values url.Values, call *protocol.Call) (err error) {
 		by, other, shift, call.Manner = other, by, timeToConfirm, byCreation
 	}
 	if values.Get(by+"After") == "" || values.Get(other+"After")+values.Get(other+"Before") != "" {
-		return invalid("give exactly one of createdAfter and lastUpdatedAfter, and only its own Before, also beside paginationToken")
+		return protocol.Invalid("give exactly one of createdAfter and lastUpdatedAfter, and only its own Before, also beside paginationToken")
 	}
 	for name, date := range map[string]*time.Time{by + "After": &call.StartDate, by + "Before": &call.Until} {
 		if values.Get(name) == "" {
 			continue
 		} else if *date, err = input.Date(values.Get(name)); err != nil {
-			return invalid("%s must be an ISO 8601 date such as 2027-01-31T09:30:00Z, URL-encoded", name)
+			return protocol.Invalid("%s must be an ISO 8601 date such as 2027-01-31T09:30:00Z, URL-encoded", name)
 		}
 		*date = date.Add(shift)
 	}
 	if !call.Until.IsZero() && call.Until.Before(call.StartDate) {
-		return invalid("%sBefore cannot be before %[1]sAfter", by)
+		return protocol.Invalid("%sBefore cannot be before %[1]sAfter", by)
 	}
 	return nil
 }

@@ -62,7 +62,7 @@ func (s *seller) Answer(call *protocol.Call, trim account.Trim) (reply protocol.
 	case call.Operation == getOrder:
 		reply.Own, err = s.order(q)
 	case call.Until.After(now.Add(time.Second - 2*time.Minute)): // a client may round up
-		err = invalid("createdBefore or lastUpdatedBefore must be at least two minutes before now")
+		err = protocol.Invalid("createdBefore or lastUpdatedBefore must be at least two minutes before now")
 	default:
 		reply, err = s.search(call, q, trim, now)
 	}
