@@ -24,7 +24,6 @@ Feature: Back-off and throttling
   Scenario: Throttled thirty times
     Given a backlog of 31 events
     And pages of 1 event
-    And waits are timed closely
     When the client is throttled for 140ms at every 2nd call up to call 60
     Then the client respects every wait
     And the client stores every event exactly once
@@ -75,6 +74,7 @@ Feature: Back-off and throttling
   Scenario: Throttled at the start and in mid-backlog
     Given a backlog of 10 events
     And pages of 2 events
+    And waits are timed closely
     When the client is throttled for 150ms at calls 1, 4 and 6
     Then the client respects every wait
     And the client stores every event exactly once

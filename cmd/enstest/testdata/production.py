@@ -1,5 +1,6 @@
 """The Python example with a production's constants, and with the one change that its argument names."""
 
+import random
 import sys
 import threading
 import time
@@ -12,6 +13,7 @@ CHANGE = sys.argv[1]
 poller.PAUSE, poller.TIMEOUT = 5, 1e6 if CHANGE == "no-timeout" else 30
 sleep = time.sleep
 failed = False
+retry_after = 0.0
 caught_up: datetime | None = None
 
 
@@ -20,12 +22,14 @@ def pause(seconds: float) -> None:
         threading.Event().wait(seconds)
     elif failed and CHANGE in ("brief-pauses", "no-pause") and seconds == poller.PAUSE:
         sleep(0.1 if CHANGE == "brief-pauses" else 0)
+    elif retry_after and CHANGE in ("jitters-retry-after", "short-retry-after"):
+        sleep(retry_after * random.uniform(0.9, 1.1) if CHANGE == "jitters-retry-after" else max(retry_after - 0.1, 0))
     else:
         sleep({"whole-seconds": int(seconds), "caps-waits": min(seconds, 5), "a-little-short": max(seconds - 0.1, 0)}.get(CHANGE, seconds))
 
 
 def call(operation: str, parameters: Json) -> Json:
-    global failed, caught_up
+    global failed, retry_after, caught_up
     now = datetime.now(timezone.utc)
     if operation == "GetEvents" and caught_up and CHANGE in ("own-clock", "own-clock-no-margin"):
         parameters["StartDate"] = (caught_up - timedelta(minutes=2 if CHANGE == "own-clock" else 1)).isoformat()
@@ -34,9 +38,9 @@ def call(operation: str, parameters: Json) -> Json:
     try:
         page = poller.call_json(operation, parameters)
     except Fault as fault:
-        failed = fault.retry_after_ms == 0
+        failed, retry_after = fault.retry_after_ms == 0, fault.retry_after_ms / 1000
         raise
-    failed, caught_up = False, None if page["MorePagesAvailable"] else now
+    failed, retry_after, caught_up = False, 0, None if page["MorePagesAvailable"] else now
     if CHANGE == "drops-last-page" and not page["MorePagesAvailable"]:
         page["Events"] = []
     return page
