@@ -1,6 +1,7 @@
 package feed
 
 import (
+	"cmp"
 	"encoding/json"
 	"math"
 	"regexp"
@@ -155,5 +156,19 @@ func TestAPageIsToldFromAnEventThatHasAListOfEvents(t *testing.T) {
 		`{"events":[{"a":1},{"a":2}]}`: 2, `{"Events":[{"a":1},{"a":2}],"PagingCookie":{},"More":1}`: 2, `{"EventId":"a","Events":[{"a":1},{"a":2}]}`: 1, `[{"Events":[]}]`: 1,
 	} {
 		testkit.Equal(t, len(testkit.Must(Parse([]byte(content)))), want)
+	}
+}
+
+func TestAnOrdersItemsAgreeOnWhatBelongsToTheOrder(t *testing.T) {
+	for _, batch := range []protocol.Batch{{}, {AwkwardText: true}, {Untidy: true}, {MultiItem: true}} {
+		f, shared := New(1, time.Now), map[string]string{}
+		batch.Count = 100
+		f.Generate(batch, time.Time{}, 0)
+		for _, event := range f.Read(Orders, 0, batch.Count) {
+			id, fields := gjson.GetBytes(event.JSON, "Order.OrderId").Str, gjson.GetBytes(event.JSON, "Order.[Buyer,ShipTo,Currency]").Raw
+			shared[id] = cmp.Or(shared[id], fields)
+			testkit.Equal(t, fields, shared[id])
+		}
+		testkit.Equal(t, len(shared) < 100, true)
 	}
 }

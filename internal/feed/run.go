@@ -138,7 +138,7 @@ func (r run) item(order fixtures.Order, index int64) fixtures.Order {
 	item := order.WithItem(mix(r.key, uint64(index)), int(r.first+index))
 	switch turn := index % UntidyCycle; {
 	case r.AwkwardText:
-		return item.WithAwkwardText(int(index))
+		return item.WithAwkwardText(int(index), int(r.orderStart(index)))
 	case r.Untidy && turn < fixtures.UntidyWays:
 		return item.Untidy(int(turn))
 	case r.Untidy && turn == itemTwin:

@@ -16,6 +16,9 @@ func (j *Judge) obstacle(h *protocol.History, d *delivery) string {
 	switch {
 	case h.Facts.AskedAt > 0 && len(j.findings) == 0 && slices.ContainsFunc(h.Terms.Streams, func(id protocol.Stream) bool { return !j.stream(id).Opened }):
 		return "no client has read this account's feed"
+	case j.Calls() == 0 && slices.ContainsFunc(h.Entries, func(e protocol.Entry) bool { return e.Kind == protocol.Exited && !e.Failed }):
+		return "the client never called the endpoint: its command exited first, with status 0. What a command leaves in the background ends with it, " +
+			"so start the client in the foreground: with no &, with setsid --wait, and not as a daemon"
 	case j.Calls() == 0:
 		return "the client never called the endpoint. It must send GetEvents to $ENS_ENDPOINT within --start-timeout. If its URL is fixed, see --intercept and --listen"
 	case j.survived:

@@ -117,8 +117,9 @@ func (d *delivery) findings() (findings []Finding) {
 		}
 		findings = append(findings, d.concerning(ids, Finding{
 			Rule: CorruptEvent, Diff: changed[0].Diff,
-			What:  fmt.Sprintf("the store has %s changed, the first in %s", words.Count(len(ids), "event"), strings.Join(changed[0].Fields, ", ")),
-			Cause: "The client alters what it stores. Check text encodings (UTF-8), escaping, column lengths, time zones, and money kept as a float.",
+			What: fmt.Sprintf("the store has %s changed, the first in %s", words.Count(len(ids), "event"), strings.Join(changed[0].Fields, ", ")),
+			Cause: "The client alters what it stores. Check text encodings (UTF-8), escaping, column lengths, time zones, and money kept as a float. " +
+				"If it derives or redacts the field on purpose, leave that out of the lines that enstest reads.",
 		}))
 	}
 	if ids := d.Ledger.Crossed; len(ids) > 0 {

@@ -33,6 +33,8 @@ func TestWhatWasNotTestedIsNoPass(t *testing.T) {
 	}{
 		"all tested":               {whole(), judge.Passed, ""},
 		"no call":                  {begin().stored(), judge.Inconclusive, "never called"},
+		"only in the background":   {begin().restart(protocol.Exited, false).stored(), judge.Inconclusive, "in the foreground"},
+		"a crash at the start":     {begin().restart(protocol.Exited, true).stored(), judge.Inconclusive, "--start-timeout"},
 		"nothing due":              {begin().open(0, 0, 0).stored().due(0, 0), judge.Inconclusive, "due no event"},
 		"a fault that missed":      {whole().facts(protocol.Facts{Unstruck: "hang"}), judge.Inconclusive, "never struck"},
 		"a fault with no cookie":   {whole().facts(protocol.Facts{Cookieless: "expire"}), judge.Skipped, "sends no cookie"},

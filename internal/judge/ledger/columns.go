@@ -34,6 +34,13 @@ func (c column) String() string {
 	if c.namedAlike() {
 		return lastName(c.sent)
 	}
+	return c.inFull()
+}
+
+func (c column) inFull() string {
+	if c.namedAlike() {
+		return c.sent
+	}
 	return c.sent + " as " + c.kept
 }
 
@@ -90,7 +97,9 @@ func (r Reader) findColumns(rows []row) [][]column {
 	for i, step := 0, stride(len(rows)); i < len(rows); i += step {
 		kept, event := fieldsOfJSON(rows[i].object), rows[i].event()
 		for _, sent := range fieldsOfJSON(string(event.JSON)) {
-			sent = sent.datedAt(event.Date)
+			if sent = sent.datedAt(event.Date); sent.number == 0 { // any share or multiple of it is 0 too
+				continue
+			}
 			having[sent.path]++
 			for _, c := range candidates(sent, kept) {
 				found[c] = cmp.Or(found[c], &evidence{values: map[string]bool{}})

@@ -1,8 +1,8 @@
 package ledger
 
 import (
-	"cmp"
 	"maps"
+	"math"
 	"runtime"
 	"slices"
 	"strings"
@@ -67,25 +67,29 @@ type comparer struct {
 	date       time.Time
 }
 
-// differences returns the values that differ, by the sent field's path.
+// differences returns the values that differ, by field.
 func (c *comparer) differences(columns [][]column, row row) (want, got map[string]string) {
 	event := row.event()
 	if row.object == string(event.JSON) {
 		return nil, nil
 	}
 	c.sent, c.kept, c.date = flatten(gjson.ParseBytes(event.JSON), c.sent), flatten(gjson.Parse(row.object), c.kept), event.Date
-	differs := func(path, sent, kept string) {
+	differs := func(path, sent string, kept leaf) {
 		if want == nil {
 			want, got = map[string]string{}, map[string]string{}
 		}
-		want[path], got[path] = cmp.Or(want[path], sent), kept
+		if kept.kind == gjson.Null {
+			kept.text = "(no value)"
+		}
+		if _, told := want[path]; !told {
+			want[path], got[path] = excerpts(sent, kept.text)
+		}
 	}
 	for _, alike := range columns {
-		if !slices.ContainsFunc(alike, c.holds) {
+		if !slices.ContainsFunc(alike, c.holds) && !c.isDerived(alike[0], columns) {
 			sent, _ := leafAt(c.sent, alike[0].sent)
 			kept, _ := leafAt(c.kept, alike[0].kept)
-			want, got := excerpts(sent.text, kept.text)
-			differs(sent.path, want, got)
+			differs(alike[0].inFull(), sent.text, kept)
 		}
 	}
 	// What is left of a field that was lost in every event is no column, and no value either.
@@ -95,7 +99,7 @@ func (c *comparer) differences(columns [][]column, row row) (want, got map[strin
 			return sent.text != "" && inside && (rest == "" || rest[0] == '.')
 		}
 		if kept.text == "[object Object]" || kept.kind == gjson.Null && slices.ContainsFunc(c.sent, within) {
-			differs(kept.path, "…", kept.text)
+			differs(kept.path, "…", kept)
 		}
 	}
 	return want, got
@@ -104,8 +108,23 @@ func (c *comparer) differences(columns [][]column, row row) (want, got map[strin
 func (c *comparer) holds(column column) bool {
 	sent, wasSent := leafAt(c.sent, column.sent)
 	kept, wasKept := leafAt(c.kept, column.kept)
+	wasKept = wasKept && (kept.kind != gjson.Null || column.namedAlike()) // under another name, null can stand for 0
 	return !wasSent || sent.text == kept.text && column.form.scale == 1 ||
 		!c.lost(form{scale: column.form.scale}, sent.field().datedAt(c.date), kept.field(), wasKept)
+}
+
+// isDerived reports whether a column of another name has a number of its own, such as an order's sum, which equals a sent
+// one only in most events. That takes another column with the sent one. A number that is nearly the same is damage.
+func (c *comparer) isDerived(suspect column, columns [][]column) bool {
+	sent, _ := leafAt(c.sent, suspect.sent)
+	kept, _ := leafAt(c.kept, suspect.kept)
+	apart := math.Abs(kept.field().number/suspect.form.scale - sent.field().number)
+	if suspect.form.scale == toUnits {
+		apart *= toUnits
+	}
+	return !suspect.namedAlike() && !suspect.form.damaged && apart >= 1 && slices.ContainsFunc(columns, func(other []column) bool {
+		return other[0].sent == suspect.sent && c.holds(other[0])
+	})
 }
 
 // lost allows for a store that leaves out an empty value, files one by its type, as in {"integerValue": 3}, or keeps text

@@ -23,6 +23,8 @@ type form struct {
 const (
 	toCents, toUnits = 100, 0.01
 	exactInFloat     = 1 << 53
+	// floatNoise is what adding amounts as floats of 64 bits leaves. Those of 32 bits are off by far more.
+	floatNoise = 1e-9
 )
 
 var unchanged = form{scale: 1}
@@ -48,7 +50,7 @@ func (f form) holds(sent, kept field) bool {
 	case !sent.date.IsZero():
 		return kept.date.Equal(sent.date) || isEpochOf(kept.number, sent.date)
 	}
-	return sent.isMoney() && kept.number == sent.number
+	return sent.isMoney() && math.Abs(kept.number-sent.number) < floatNoise
 }
 
 // isMoney holds for any number that could be.

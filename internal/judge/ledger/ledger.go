@@ -4,6 +4,7 @@ package ledger
 import (
 	"cmp"
 	"fmt"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -165,7 +166,7 @@ func (r Reader) list(s *Stream, places map[string]place) (protocol.Listing, erro
 			if other, taken := places[key]; key != "" && !taken {
 				places[key] = at
 			} else if key == "" && kind == feed.Orders || other.stream == s && other != at {
-				return listing, fmt.Errorf("--delivered-key %s is not a field that every event has a value of its own for; try OrderItemId", r.Key)
+				return listing, fmt.Errorf("--delivered-key %s is not a field that every event sent has a value of its own for; try OrderItemId", r.Key)
 			}
 		}
 		listing.Events = append(listing.Events, stretch)
@@ -176,16 +177,34 @@ func (r Reader) list(s *Stream, places map[string]place) (protocol.Listing, erro
 // identify goes by the key's name, and failing that by any value that is an event's id or key.
 func (r Reader) identify(object gjson.Result, places map[string]place) (place, bool) {
 	for _, name := range []string{r.IDField, r.Key} {
-		if found, known := places[findField(object, name).String()]; known {
+		if found, known := lookUp(findField(object, name).String(), places); known {
 			return found, true
 		}
 	}
-	for _, field := range flatten(object, nil) {
+	leaves := flatten(object, nil)
+	for _, field := range leaves {
 		if found, known := places[field.text]; known {
 			return found, true
 		}
 	}
+	for _, field := range leaves {
+		if found, known := lookUp(field.text, places); known {
+			return found, true
+		}
+	}
 	return place{}, false
+}
+
+var idPrefix = regexp.MustCompile(`^[A-Za-z][\w.-]{0,30}?[:/#|_-]`)
+
+// lookUp also knows an id that has the name of its source before it, as in amazon:E123.
+func lookUp(id string, places map[string]place) (place, bool) {
+	found, known := places[id]
+	for parts := 0; !known && parts < 3 && idPrefix.MatchString(id); parts++ {
+		id = idPrefix.ReplaceAllString(id, "")
+		found, known = places[id]
+	}
+	return found, known
 }
 
 func (r Reader) describeUnknown(line line) string {

@@ -35,14 +35,15 @@ func TestLinesAsStoresWriteThem(t *testing.T) {
 		"a1\nb2\n":            "a1 b2",
 		"a1\r\n\r\n  b2 \r\n": "a1 b2",
 		"{\r\n \"EventId\": \"a1\"\r\n}\nb2\n{\n\"EventId\"": "a1 b2 {",
-		"a1\rb2\r":                             "a1 b2",
-		"a1\nb2":                               "a1",
-		"\"a1\"\n{\"EventId\":\"b2\"}\n":       "a1 b2",
-		"{\"event_id\":\"a1\"}\n":              "a1",
-		"{\"id\":\"a1\"}\n":                    "a1",
-		"{\"row\":{\"EventId\":\"a1\"}}\n":     "a1",
-		"{\"EventId\":12345678901234567890}\n": "12345678901234567890",
-		"{\"Ev{\"EventId\":\"a1\"}\n":          `{"Ev{"EventId":"a1"}`,
+		"a1\rb2\r":                       "a1 b2",
+		"a1\nb2":                         "a1",
+		"\"a1\"\n{\"EventId\":\"b2\"}\n": "a1 b2",
+		"{\"event_id\":\"a1\"}\n":        "a1",
+		"{\"id\":\"a1\"}\n":              "a1",
+		"{\"id\":\"amazon:a1\"}\n{\"event_id\":\"ens_ssn_b2\",\"first\":\"a1\"}\n": "a1 b2",
+		"{\"row\":{\"EventId\":\"a1\"}}\n":                                         "a1",
+		"{\"EventId\":12345678901234567890}\n":                                     "12345678901234567890",
+		"{\"Ev{\"EventId\":\"a1\"}\n":                                              `{"Ev{"EventId":"a1"}`,
 	} {
 		testkit.Equal(t, strings.Join(testkit.Must(reader.Count([]byte(store))).Stored, " "), want)
 	}
@@ -105,21 +106,33 @@ func TestADamagedFieldIsFoundUnderAnyName(t *testing.T) {
 		field string
 		row   keep
 	}{
-		"cents cut off by a float": {"Order.Total", func(_, o gjson.Result, nth bool) object {
+		"cents cut off by a float": {"Order.Total as amount", func(_, o gjson.Result, nth bool) object {
 			return object{"amount": math.Round(100*o.Get("Total").Float()) - either(nth, 1.0, 0)}
 		}},
-		"whole dollars":          {"Order.Total", func(_, o gjson.Result, _ bool) object { return object{"amount": int(o.Get("Total").Float())} }},
-		"whole dollars in cents": {"Order.Total", func(_, o gjson.Result, _ bool) object { return object{"cents": 100 * int(o.Get("Total").Float())} }},
-		"nested text cut short": {"Order.Title", func(_, o gjson.Result, nth bool) object {
+		"a cent lost, beside the whole event": {"Order.Total as amount", func(e, o gjson.Result, nth bool) object {
+			return object{"raw": e.Raw, "amount": math.Round(100*o.Get("Total").Float()) - either(nth, 1.0, 0)}
+		}},
+		"another amount, with no other copy": {"Order.Total as amount", func(_, o gjson.Result, nth bool) object {
+			return object{"amount": o.Get("Total").Float() + either(nth, 50.0, 0)}
+		}},
+		"a float of 32 bits": {"Order.Total", func(_, o gjson.Result, nth bool) object {
+			return object{"total": either(nth, float64(float32(o.Get("Total").Float())), o.Get("Total").Float())}
+		}},
+		"whole dollars":          {"Order.Total as amount", func(_, o gjson.Result, _ bool) object { return object{"amount": int(o.Get("Total").Float())} }},
+		"whole dollars in cents": {"Order.Total as cents", func(_, o gjson.Result, _ bool) object { return object{"cents": 100 * int(o.Get("Total").Float())} }},
+		"nested text cut short": {"Order.Title as item.name", func(_, o gjson.Result, nth bool) object {
 			return object{"item": object{"name": either(nth, o.Get("Title").Str[:3], o.Get("Title").Str)}}
 		}},
-		"null for a value": {"Order.SKU", func(_, o gjson.Result, nth bool) object {
+		"null for a value": {"Order.SKU as code", func(_, o gjson.Result, nth bool) object {
 			return object{"code": either[any](nth, nil, o.Get("SKU").Str)}
 		}},
-		"a value left out": {"Order.SKU", func(_, o gjson.Result, nth bool) object {
+		"null for 0": {"Order.Shipping", func(_, o gjson.Result, _ bool) object {
+			return object{"shipping": either[any](o.Get("Shipping").Float() == 0, nil, o.Get("Shipping").Float())}
+		}},
+		"a value left out": {"Order.SKU as code", func(_, o gjson.Result, nth bool) object {
 			return either(nth, object{}, object{"code": o.Get("SKU").Str})
 		}},
-		"a zone applied twice": {"EventDate", func(e, _ gjson.Result, _ bool) object {
+		"a zone applied twice": {"EventDate as at", func(e, _ gjson.Result, _ bool) object {
 			return object{"at": e.Get("EventDate").Time().Add(time.Hour)}
 		}},
 		"JSON in a text column": {"Order.Title", func(_, o gjson.Result, nth bool) object {
@@ -160,6 +173,24 @@ func TestARightStoreWithItsOwnColumnsIsNeverAccused(t *testing.T) {
 	}
 }
 
+func TestAColumnThatIsDerivedIsNoDamage(t *testing.T) {
+	for seed := range uint64(200) {
+		sums := map[string]float64{}
+		ledger := read(seed, 1+int64(seed%20), func(_, o gjson.Result, _ bool) object {
+			shipping, quantity := o.Get("Shipping").Float(), o.Get("Quantity").Float()
+			id, total := o.Get("OrderId").Str, quantity*o.Get("UnitPrice").Float()+shipping+o.Get("Tax").Float()
+			sums[id], sums[id+" items"] = sums[id]+total, sums[id+" items"]+quantity
+			return object{
+				"line_total": total, "order_total": sums[id], "quantity": quantity, "order_items": sums[id+" items"],
+				"shipping_each": shipping / quantity, "paid_shipping": either[any](shipping == 0, nil, shipping),
+			}
+		})
+		if len(ledger.Changed) > 0 {
+			t.Errorf("seed %d: %+v", seed, ledger.Changed)
+		}
+	}
+}
+
 // In a few events, a row's number can lie within a dollar of an amount that is not stored.
 func TestACounterIsNotTakenForMoneyWithoutItsCents(t *testing.T) {
 	for seed := range uint64(3000) {
@@ -186,8 +217,8 @@ func TestAWireOfSecondsAndCentsIsComparedWithDatesAndUnits(t *testing.T) {
 	exact := func(cents int) float64 { return float64(cents) / 100 }
 	testkit.Equal(t, ledgerOf(0, exact).Compared, []string{"cents as amount", "time as at"})
 	testkit.Equal(t, len(ledgerOf(0, exact).Changed), 0)
-	testkit.Equal(t, ledgerOf(time.Hour, exact).Changed[0].Fields, []string{"time"})
-	testkit.Equal(t, ledgerOf(0, func(cents int) float64 { return float64(cents / 100) }).Changed[0].Fields, []string{"cents"})
+	testkit.Equal(t, ledgerOf(time.Hour, exact).Changed[0].Fields, []string{"time as at"})
+	testkit.Equal(t, ledgerOf(0, func(cents int) float64 { return float64(cents / 100) }).Changed[0].Fields, []string{"cents as amount"})
 }
 
 func TestALargeSampleSeesEveryTurnOfAValue(t *testing.T) {
