@@ -1,6 +1,8 @@
 package harness
 
 import (
+	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -17,6 +19,9 @@ import (
 // verdict rests on the last, which is taken after the client has gone.
 type storeWatch struct {
 	storeState
+	// The ledger follows from these.
+	lines    []byte
+	streams  []ledger.Stream
 	ledger   protocol.Ledger
 	holdings map[protocol.Stream]judge.Holding
 	ifEmpty  string
@@ -37,6 +42,13 @@ func (w *storeWatch) describe(stream *streamState, named bool) {
 	stream.behind = stream.lacking && stream.Opened && (w.unreachable || w.err == nil && held.Behind)
 }
 
+// isUnchanged spares most reads the parsing of every line, since they come while the client waits.
+func (w *storeWatch) isUnchanged(lines []byte, streams []ledger.Stream) bool {
+	return bytes.Equal(lines, w.lines) && slices.EqualFunc(streams, w.streams, func(a, b ledger.Stream) bool {
+		return a.Stream == b.Stream && a.Due == b.Due && slices.Equal(a.Sent, b.Sent)
+	})
+}
+
 func (s *supervisor) readStore(ctx context.Context, last bool) {
 	w := &s.store
 	w.readAt = s.clock.Waited()
@@ -48,13 +60,13 @@ func (s *supervisor) readStore(ctx context.Context, last bool) {
 		Streams: s.offered(seen, last), Key: s.Key, IDField: s.terms.Names["EventId"], Printed: store.Printed, Mixed: store.Mixed, Path: store.Path, Private: s.Source != nil,
 		Dated: s.AtLeastOnce, Began: s.began.Add(-time.Second),
 	}
-	read := reader.Count
-	if last {
-		read = reader.Read
+	switch {
+	case last:
+		w.ledger, w.err = reader.Read(store.Lines)
+	case w.err != nil || !w.isUnchanged(store.Lines, reader.Streams):
+		w.ledger, w.err = reader.Count(store.Lines)
 	}
-	if w.ledger, w.err = read(store.Lines); err != nil {
-		w.err = err
-	}
+	w.lines, w.streams, w.err = store.Lines, reader.Streams, cmp.Or(err, w.err)
 	var stored int64
 	holdings, calls := map[protocol.Stream]judge.Holding{}, map[protocol.Stream]int{}
 	for _, held := range seen.Holdings(w.ledger) {
