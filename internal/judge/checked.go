@@ -21,6 +21,8 @@ type Checked struct {
 	// Stored is set once a store has been judged, and Fields are those that it was found to hold.
 	Stored bool
 	Fields []string
+	// Unlike are stored under a sent field's name, with other values.
+	Unlike []string
 	Tested map[protocol.Aim]int
 	// Kills are counted by moment, Faults by kind, and the client's own Exits by what came before them.
 	Kills, Faults, Exits map[string]int
@@ -64,7 +66,7 @@ func (c *Checked) Add(other Checked) {
 	c.Streams, c.Fields = union(c.Streams, other.Streams), union(c.Fields, other.Fields)
 	c.CallsOnly = slices.DeleteFunc(union(c.CallsOnly, other.CallsOnly), func(name string) bool { return slices.Contains(c.Streams, name) })
 	c.Calls, c.Events, c.Stored = c.Calls+other.Calls, c.Events+other.Events, c.Stored || other.Stored
-	c.Refused = union(c.Refused, other.Refused)
+	c.Refused, c.Unlike = union(c.Refused, other.Refused), union(c.Unlike, other.Unlike)
 	c.Stops, c.Shrunk = c.Stops+other.Stops, c.Shrunk || other.Shrunk
 	c.LongestWait, c.LongestRead, c.SharedDate = max(c.LongestWait, other.LongestWait), max(c.LongestRead, other.LongestRead), max(c.SharedDate, other.SharedDate)
 	c.Fastest, c.Reruns = max(c.Fastest, other.Fastest), c.Reruns+other.Reruns
@@ -110,8 +112,11 @@ func (c Checked) Lines() (lines []string) {
 	if c.Shrunk {
 		size += " (less than planned, since the client is slow)"
 	}
+	lines = append(lines, "Fields compared: "+cmp.Or(strings.Join(c.Fields, ", "), "none, since the store shows only which events it has"))
+	if len(c.Unlike) > 0 {
+		lines = append(lines, "Not compared where they have a sent field's name but other values: "+strings.Join(c.Unlike, ", "))
+	}
 	return append(lines,
-		"Fields compared: "+cmp.Or(strings.Join(c.Fields, ", "), "none, since the store shows only which events it has"),
 		"Kills landed: "+kills+"; "+words.Count(c.Stops, "polite stop"),
 		fmt.Sprintf("Waits tested: %s, %s, %s", words.Count(c.Tested[protocol.BackOffs], "back-off"),
 			words.Count(c.Tested[protocol.RetryAfters], "RetryAfter"), words.Count(c.Tested[protocol.Retries], "retried call")),

@@ -68,7 +68,7 @@ func (d *delivery) checked() Checked {
 		}
 	}
 	c.Events, c.Stored, c.Fields = d.due, true, d.Ledger.Compared
-	c.SharedDate, c.Shrunk = d.Facts.SharedDate, d.Facts.Shrunk
+	c.Unlike, c.SharedDate, c.Shrunk = d.Ledger.Unlike, d.Facts.SharedDate, d.Facts.Shrunk
 	if c.Fastest = d.Terms.Speed; d.Terms.Rerun {
 		c.Reruns = 1
 	}

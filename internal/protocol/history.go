@@ -126,6 +126,8 @@ type Ledger struct {
 	// Compared names the fields that the store was found to hold, and Changed the events in which one differs.
 	Compared []string
 	Changed  []Change
+	// Unlike names the stored fields that have a sent one's name, and other values.
+	Unlike []string
 	// Crossed are the events that are stored under another account's token.
 	Crossed []string
 	// Versioned counts the lines that show which version they are of an event that changed.

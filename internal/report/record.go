@@ -36,6 +36,7 @@ type recordLine struct {
 	Terms     protocol.Terms    `json:"terms,omitzero"`
 	Facts     protocol.Facts    `json:"facts,omitzero"`
 	Compared  []string          `json:"compared,omitempty"`
+	Unlike    []string          `json:"unlike,omitempty"`
 	Versioned int               `json:"versioned,omitempty"`
 	Entry     *protocol.Entry   `json:"entry,omitempty"`
 	Feed      *protocol.Listing `json:"feed,omitempty"`
@@ -63,7 +64,7 @@ func writeRecord(w io.Writer, run Run) (err error) {
 	write(recordLine{Format: recordFormat, Version: recordVersion})
 	for _, result := range run.Results {
 		past, ledger := &result.History, &result.History.Ledger
-		head := recordLine{Scenario: &result.Scenario, Duration: result.Duration, Terms: past.Terms, Facts: past.Facts, Compared: ledger.Compared, Versioned: ledger.Versioned}
+		head := recordLine{Scenario: &result.Scenario, Duration: result.Duration, Terms: past.Terms, Facts: past.Facts, Compared: ledger.Compared, Unlike: ledger.Unlike, Versioned: ledger.Versioned}
 		if len(past.Entries) == 0 || result.Reason == suite.NotRun {
 			head.Unjudged, head.Reason = result.Status, result.Reason
 		}
@@ -145,7 +146,7 @@ func readRecord(r io.Reader) (results []suite.Result, err error) {
 func (l recordLine) result(version int) suite.Result {
 	scenario := *l.Scenario
 	scenario.Name, scenario.Path = words.Printable(scenario.Name), words.Printable(scenario.Path)
-	past := protocol.History{Terms: l.Terms, Facts: l.Facts, Ledger: protocol.Ledger{Compared: l.Compared, Versioned: l.Versioned}}
+	past := protocol.History{Terms: l.Terms, Facts: l.Facts, Ledger: protocol.Ledger{Compared: l.Compared, Unlike: l.Unlike, Versioned: l.Versioned}}
 	if version == 1 {
 		past.Terms, past.Ledger.Feeds = l.Promise, []protocol.Listing{{Stream: protocol.Orders, Due: l.Due}}
 		past.Terms.Streams = []protocol.Stream{protocol.Orders}

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/enstest/enstest/internal/input"
+	"github.com/enstest/enstest/internal/words"
 )
 
 // A column is a stored field that is taken for a sent one, because it holds that field's value in most events. Its own
@@ -145,4 +146,19 @@ func candidates(sent field, kept []field) (columns []column) {
 		}
 	}
 	return columns
+}
+
+// unlike names the row's fields that have a sent one's name, but are no column since they have other values.
+func unlike(columns [][]column, row row) (names []string) {
+	event := row.event()
+	sent := fieldsOfJSON(string(event.JSON))
+	for _, kept := range fieldsOfJSON(row.object) {
+		namesake := func(own field) bool { return column{sent: own.path, kept: kept.path}.namedAlike() }
+		equal := func(own field) bool { return namesake(own) && unchanged.holds(own.datedAt(event.Date), kept) }
+		taken := slices.ContainsFunc(columns, func(alike []column) bool { return alike[0].kept == kept.path })
+		if !taken && slices.ContainsFunc(sent, namesake) && !slices.ContainsFunc(sent, equal) {
+			names = append(names, words.Printable(words.Clip(kept.path, 80)))
+		}
+	}
+	return names
 }

@@ -25,17 +25,18 @@ func (r Reader) compare(ledger *protocol.Ledger, rows []row) {
 		rows = rows[:1] // it only remains to name the fields
 	}
 	columns := r.findColumns(rows)
+	ledger.Unlike = append(ledger.Unlike, unlike(columns, rows[0])...)
 	for _, c := range columns {
 		ledger.Compared = append(ledger.Compared, words.Printable(words.Clip(c[0].String(), 80)))
 	}
 	slices.Sort(ledger.Compared)
 	ledger.Compared = slices.Compact(ledger.Compared)
-	changed := map[string]bool{}
-	for i, differs := range findDiffering(columns, rows) {
+	changed, rare := map[string]bool{}, sync.OnceValue(func() map[value]bool { return rareValues(rows) })
+	for i, differs := range findDiffering(columns, rows, rare) {
 		if !differs || changed[rows[i].id] {
 			continue
 		}
-		want, got := new(comparer).differences(columns, rows[i])
+		want, got := (&comparer{rare: rare}).differences(columns, rows[i])
 		change := protocol.Change{ID: rows[i].id, Fields: slices.Sorted(maps.Keys(want))}
 		if !r.Private && len(ledger.Changed) == 0 {
 			change.Diff = strings.ReplaceAll(gocmp.Diff(want, got), "\u00a0", " ") // go-cmp varies its spaces on purpose
@@ -45,12 +46,12 @@ func (r Reader) compare(ledger *protocol.Ledger, rows []row) {
 }
 
 // findDiffering gives each core a part of the rows.
-func findDiffering(columns [][]column, rows []row) []bool {
+func findDiffering(columns [][]column, rows []row, rare func() map[value]bool) []bool {
 	differs, part := make([]bool, len(rows)), 1+len(rows)/runtime.GOMAXPROCS(0)
 	var comparing sync.WaitGroup
 	for from := 0; from < len(rows); from += part {
 		comparing.Go(func() {
-			var c comparer
+			c := comparer{rare: rare}
 			for i := from; i < min(from+part, len(rows)); i++ {
 				want, _ := c.differences(columns, rows[i])
 				differs[i] = len(want) > 0
@@ -65,6 +66,8 @@ func findDiffering(columns [][]column, rows []row) []bool {
 type comparer struct {
 	sent, kept []leaf
 	date       time.Time
+	// rare returns the values of few events. It is seldom needed.
+	rare func() map[value]bool
 }
 
 // differences returns the values that differ, by field.
@@ -109,7 +112,10 @@ func (c *comparer) holds(column column) bool {
 	sent, wasSent := leafAt(c.sent, column.sent)
 	kept, wasKept := leafAt(c.kept, column.kept)
 	wasKept = wasKept && (kept.kind != gjson.Null || column.namedAlike()) // under another name, null can stand for 0
-	return !wasSent || sent.text == kept.text && column.form.scale == 1 ||
+	if !wasSent {
+		return !c.isAnothers(value{column.sent, kept.text})
+	}
+	return sent.text == kept.text && column.form.scale == 1 ||
 		!c.lost(form{scale: column.form.scale}, sent.field().datedAt(c.date), kept.field(), wasKept)
 }
 

@@ -71,11 +71,21 @@ func (f form) lacksCents(sent, kept float64) bool {
 func isDamaged(sent, kept field) bool {
 	switch {
 	case !sent.date.IsZero():
-		shift := kept.date.Sub(sent.date).Abs()
-		return shift > 0 && shift <= 14*time.Hour && shift%(15*time.Minute) == 0 && strings.ContainsAny(kept.text[len(time.DateOnly):], "Zz+-")
+		return isMoved(sent, kept)
 	case math.Abs(sent.number) >= exactInFloat:
 		return kept.number == sent.number && kept.text != sent.text
 	}
 	return sent.isText() && kept.text != "" && kept.text != sent.text && strings.HasPrefix(sent.text, kept.text) &&
 		input.SameName(lastName(sent.path), lastName(kept.path))
+}
+
+// isMoved knows a date whose stated offset is wrong, and one that has lost the offset which it was sent with. Any other
+// date with no offset may be in the store's own zone.
+func isMoved(sent, kept field) bool {
+	shift := kept.date.Sub(sent.date)
+	if shift == 0 || shift.Abs() > 14*time.Hour || shift%(15*time.Minute) != 0 {
+		return false
+	}
+	_, offset := sent.date.Zone()
+	return strings.ContainsAny(kept.text[len(time.DateOnly):], "Zz+-") || shift == time.Duration(offset)*time.Second
 }

@@ -24,9 +24,13 @@ func readerOf(events ...protocol.Event) Reader {
 }
 
 func orders(seed uint64, count int64) []protocol.Event {
+	return generate(seed, protocol.Batch{Count: count})
+}
+
+func generate(seed uint64, batch protocol.Batch) []protocol.Event {
 	generated := feed.New(seed, time.Now)
-	generated.GenerateOne(feed.Orders, protocol.Batch{Count: count}, began.Add(-time.Hour), time.Minute)
-	return generated.Read(feed.Orders, 0, count)
+	generated.GenerateOne(feed.Orders, batch, began.Add(-time.Hour), time.Minute)
+	return generated.Read(feed.Orders, 0, batch.Count)
 }
 
 func TestLinesAsStoresWriteThem(t *testing.T) {
@@ -84,7 +88,11 @@ type object = map[string]any
 type keep func(event, order gjson.Result, nth bool) object
 
 func read(seed uint64, count int64, row keep) protocol.Ledger {
-	events, store := orders(seed, count), ""
+	return readRows(orders(seed, count), row)
+}
+
+func readRows(events []protocol.Event, row keep) protocol.Ledger {
+	store := ""
 	for i, event := range events {
 		parsed := gjson.ParseBytes(event.JSON)
 		fields := row(parsed, parsed.Get("Order"), i == 1)
@@ -189,6 +197,48 @@ func TestAColumnThatIsDerivedIsNoDamage(t *testing.T) {
 			t.Errorf("seed %d: %+v", seed, ledger.Changed)
 		}
 	}
+}
+
+func TestWhatStandsInForAnAbsentField(t *testing.T) {
+	last := ""
+	for name, c := range map[string]struct {
+		otherwise func(order gjson.Result) any
+		changed   bool
+	}{
+		"null":                   {func(gjson.Result) any { return nil }, false},
+		"a default":              {func(gjson.Result) any { return "(no address given)" }, false},
+		"another of its own":     {func(o gjson.Result) any { return o.Get("Title").Str }, false},
+		"that of the last order": {func(gjson.Result) any { return last }, true},
+	} {
+		ledger := readRows(generate(1, protocol.Batch{Count: 12, Untidy: true}), func(_, o gjson.Result, _ bool) object {
+			if street := o.Get("ShipTo.Street"); street.Exists() {
+				last = street.Str
+				return object{"address": last}
+			}
+			return object{"address": c.otherwise(o)}
+		})
+		if len(ledger.Compared) != 2 || len(ledger.Changed) > 0 != c.changed {
+			t.Errorf("%s: %v, %+v", name, ledger.Compared, ledger.Changed)
+		}
+	}
+}
+
+func TestADateWithNoOffsetMayBeLocalButMustNotHaveLostIts(t *testing.T) {
+	changed := func(zone func(time.Time) time.Time) int {
+		return len(readRows(generate(1, protocol.Batch{Count: 10, Offsets: true}), func(e, _ gjson.Result, _ bool) object {
+			return object{"at": zone(e.Get("EventDate").Time()).Format(time.DateTime)}
+		}).Changed)
+	}
+	local := func(date time.Time) time.Time { return date.In(time.FixedZone("", 3600)) }
+	testkit.Equal(t, []int{changed(time.Time.UTC), changed(local), changed(func(date time.Time) time.Time { return date })}, []int{0, 0, 10})
+}
+
+func TestANamesakeWithOtherValuesIsListed(t *testing.T) {
+	ledger := read(1, 8, func(_, o gjson.Result, _ bool) object {
+		return object{"title": strings.ToUpper(o.Get("Title").Str), "currency": "EUR", "sku": o.Get("SKU").Str, "status": "new"}
+	})
+	testkit.Equal(t, ledger.Unlike, []string{"currency", "title"})
+	testkit.Equal(t, len(ledger.Changed), 0)
 }
 
 // In a few events, a row's number can lie within a dollar of an amount that is not stored.
