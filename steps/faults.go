@@ -51,7 +51,7 @@ func setValue(fault *harness.Fault, kind tap.Kind, args suite.Args) (err error) 
 	case !strings.Contains(kind.Phrase, "{count}"):
 	case args.Int(0) == 0:
 		err = errors.New("a count must be at least 1")
-	case kind.Name == tap.Outage:
+	case kind.InARow:
 		fault.Times = args.Int(0)
 	default:
 		fault.Count = args.Int(0)

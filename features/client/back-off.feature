@@ -86,3 +86,26 @@ Feature: Back-off and throttling
     When the client is throttled for 1200ms at calls 2 and 4
     Then the client respects every wait
     And the client stores every event exactly once
+
+  # Clients often recover in code of their own, which has no wait.
+  @documented @D9
+  Scenario: A back-off after an error and after an expiry
+    Given a backlog of 10 events
+    And pages of 2 events
+    And a back-off of 100ms
+    When the service answers 500 at call 2
+    And the cookies expire at call 4
+    Then the client respects every wait
+    And the client stores every event exactly once
+
+  # Each comes twice, since one early call can be a reply that was never read.
+  @assumed @A11 @D9
+  Scenario: Throttled after an error and after an expiry
+    Given a backlog of 24 events
+    And pages of 3 events
+    And a back-off of 80ms
+    When the service answers 500 at calls 2 and 6
+    And the cookies expire at calls 10 and 14
+    And the client is throttled for 150ms at calls 3, 7, 11 and 15
+    Then the client respects every wait
+    And the client stores every event exactly once

@@ -26,7 +26,7 @@ Feature: Passing errors
   Scenario: A call that is never answered
     Given a backlog of 6 events
     And pages of 2 events
-    When the call is never answered at call 2
+    When the call is never answered at calls 1 and 3
     Then the client stores every event exactly once
 
   @assumed @A11
@@ -36,6 +36,19 @@ Feature: Passing errors
     When an outage of 14 calls begins at call 3
     Then the client pauses between failing calls
     And the client stores every event exactly once
+
+  @assumed @A11
+  Scenario Outline: <name>
+    Given a backlog of 9 events
+    And pages of 3 events
+    When <fault>
+    Then the client pauses between failing calls
+    And the client stores every event exactly once
+
+    Examples:
+      | name                                   | fault                                    |
+      | No network when the client starts      | the network fails for 14 calls at call 1 |
+      | A gateway that fails for several calls | a gateway fails for 14 calls at call 2   |
 
   @documented @D11
   Scenario: A service that is often unavailable

@@ -57,3 +57,23 @@ Feature: Expiry and recovery
     When the client is killed awaiting its reply at call 3
     And the cookies expire at call 4
     Then the client stores every event exactly once
+
+  # A client that has dropped its cookie has only its last date to go by, until the new read has opened.
+  # The arrival moves that date on, or the second expiry would make up for what the first had lost.
+  @assumed @A7 @D11
+  Scenario: Errors while the read is reopened
+    Given a backlog of 20 events
+    And pages of 4 events
+    When the cookies expire at calls 2 and 6
+    And the service answers 500 at call 3
+    And 1 event arrives at call 5
+    And the connection is reset at call 7
+    Then the client stores every event exactly once
+
+  @ens-only @assumed @A7 @D11
+  Scenario: Killed while the read is reopened
+    Given a backlog of 12 events
+    And pages of 4 events
+    When the cookies expire at call 2
+    And the client is killed awaiting its reply at call 3
+    Then the client stores every event exactly once

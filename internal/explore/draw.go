@@ -19,7 +19,8 @@ import (
 // Those that cost seconds of real time are rare.
 var weights = map[string]int{
 	"expire": 42, protocol.KillAwaitingReply: 28, tap.Throttled: 18, "empty-page": 16, tap.Arrive: 12, protocol.KillAtChange: 10,
-	tap.Outage: 3, tap.Down: 2, tap.StoreFull: 2, tap.StoreRefuses: 2, tap.SecondCopy: 2, "hang": 1,
+	tap.Outage: 3, "gateway-outage": 1, "network-outage": 1, tap.Down: 2,
+	tap.StoreFull: 2, tap.StoreRefuses: 2, tap.SecondCopy: 2, "hang": 1,
 }
 
 const usualWeight = 7
@@ -107,7 +108,7 @@ func (d dice) fault(call int) (f harness.Fault) {
 	}
 	kind := oneOf(d, lots...)
 	switch f.Kind, f.Call = kind.Name, call; {
-	case kind.Name == tap.Outage:
+	case kind.InARow:
 		f.Times = d.between(3, 6)
 	case strings.Contains(kind.Phrase, "{count}"):
 		f.Count = d.between(1, 4)

@@ -112,3 +112,16 @@ func TestCrashesThatAClientHasGotOverAreNoStall(t *testing.T) {
 	testkit.Equal(t, judge.Replay(&crashed().giveUp(0).History).Status, judge.Failed)
 	testkit.Equal(t, judge.Replay(&crashed().open(0, 6, 0).open(0, 6, 0).open(0, 6, 0).open(0, 6, 0).giveUp(0).History).Status, judge.Passed)
 }
+
+func TestTheRetriesOfAnHTTPStackAreNoStorm(t *testing.T) {
+	outage := func(callsToAPause int) judge.Status {
+		s := begin().open(0, 3, 0)
+		for call := range 14 {
+			if s.after(ms).fault("", 0).lost(); call%callsToAPause == callsToAPause-1 {
+				s.after(time.Second)
+			}
+		}
+		return judge.Replay(&s.more(3, 6).History).Status
+	}
+	testkit.Equal(t, []judge.Status{outage(1), outage(4), outage(10), outage(99)}, []judge.Status{judge.Passed, judge.Passed, judge.Failed, judge.Failed})
+}

@@ -99,10 +99,16 @@ func (j *Judge) checkStorm(e *protocol.Entry, s *stream) {
 	if !slices.Contains(j.terms.About, protocol.LongWaits) {
 		least = j.terms.OnClock(stormGap)
 	}
-	if median := median(gaps); median < least {
+	// An HTTP stack may send a request again by itself, a few times, when its connection breaks. So the pauses between
+	// those bursts are what counts.
+	if median := median(gaps); median < least && (!e.Lost || secondLongest(gaps) < least) {
 		j.found(e, RetryStorm, "Pause after every error, and lengthen the pause while errors go on.",
 			"%d calls in a row failed, with a median of %s between them", stormCalls, words.Brief(max(median, 0)))
 	}
+}
+
+func secondLongest(gaps []time.Duration) time.Duration {
+	return slices.Sorted(slices.Values(gaps))[len(gaps)-2]
 }
 
 func median(gaps []time.Duration) time.Duration {

@@ -36,6 +36,10 @@ type gatewayReply struct {
 	contentType, body string
 }
 
+var badGateway = gatewayReply{
+	http.StatusBadGateway, "text/html", "<html><head><title>502 Bad Gateway</title></head><body><h1>502 Bad Gateway</h1><hr></body></html>\n",
+}
+
 type connectionFate int
 
 const (
@@ -73,6 +77,8 @@ type Kind struct {
 	OfProcess bool
 	Subject   protocol.Subject
 
+	// InARow marks an outage, which strikes so many calls running.
+	InARow bool
 	// ScenarioOnly marks what a mock cannot do by itself.
 	ScenarioOnly bool
 	// A call has one reply, so a fault that decides it waits for a call that no other has decided.
@@ -95,6 +101,11 @@ func (k *Kind) canJoin(e *Effect) bool {
 
 func (k Kind) with(help string) Kind {
 	k.Help = help
+	return k
+}
+
+func (k Kind) inARow() Kind {
+	k.InARow = true
 	return k
 }
 
@@ -129,14 +140,14 @@ func befalls(name, phrase string, subject protocol.Subject, apply func(*Effect, 
 var Kinds = []Kind{
 	answers("internal-error", "the service answers 500", protocol.InternalError),
 	answers("unavailable", "the service answers 503", protocol.ServiceUnavailable),
-	answers(Outage, "an outage of {count} calls begins", protocol.ServiceUnavailable).with("Each call gets 503."),
+	answers(Outage, "an outage of {count} calls begins", protocol.ServiceUnavailable).inARow().with("Each call gets 503."),
 	answers(Down, "the service is down for {duration}", protocol.ServiceUnavailable).with("Each call gets 503."),
 	{Name: Throttled, Phrase: "the client is throttled for {duration}", decidesReply: true, apply: func(e *Effect, f Planned) {
 		e.answer = throttled(f.wait())
 	}, Help: "So is any call before the wait is over."},
-	diverts("bad-gateway", "a gateway answers 502 in HTML", gatewayReply{
-		http.StatusBadGateway, "text/html", "<html><head><title>502 Bad Gateway</title></head><body><h1>502 Bad Gateway</h1><hr></body></html>\n",
-	}),
+	diverts("bad-gateway", "a gateway answers 502 in HTML", badGateway),
+	diverts("gateway-outage", "a gateway fails for {count} calls", badGateway).inARow().with("Each gets 502 in HTML."),
+	breaks("network-outage", "the network fails for {count} calls", reset).inARow().with("Each connection is reset."),
 	breaks("hang", "the call is never answered", hung).with("It is held for a minute, or --hang-limit."),
 	breaks("reset", "the connection is reset", reset).with("The call is not handled."),
 	breaks("lost-reply", "the reply is lost", replyLost).with("The call is handled, and then its connection is closed."),

@@ -67,7 +67,7 @@ func (p *pending) times() int {
 		return p.Times
 	case p.Chance > 0 || p.EachAdvance || p.Kind == Down:
 		return math.MaxInt
-	case p.Kind == Outage:
+	case p.kind.InARow:
 		return defaultOutage
 	}
 	return 1
@@ -93,7 +93,7 @@ func (p *pending) strike(effect *Effect, at time.Duration, furthest int64) {
 	if p.fired, p.firedAt = p.fired+1, furthest; p.inARow == 0 {
 		p.since = at
 	}
-	if p.Kind == Outage || p.Kind == Down {
+	if p.kind.InARow || p.Kind == Down {
 		p.inARow++
 	}
 }

@@ -76,7 +76,7 @@ func TestAnOutageIsUnbrokenWhateverBeginsIt(t *testing.T) {
 // The mock's faults have no count but their times.
 func TestAKindWithACountOfItsOwnIsForScenariosOnly(t *testing.T) {
 	for _, kind := range Kinds {
-		if strings.Contains(kind.Phrase, "{count}") && kind.Name != Outage && !kind.ScenarioOnly {
+		if strings.Contains(kind.Phrase, "{count}") && !kind.InARow && !kind.ScenarioOnly {
 			t.Error(kind.Name)
 		}
 	}
