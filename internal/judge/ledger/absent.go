@@ -34,5 +34,5 @@ func rareValues(rows []row) map[value]bool {
 // would be. Any default is fine, and so is a value that the event has elsewhere.
 func (c *comparer) isAnothers(kept value) bool {
 	const tooShortToTell = len("Unknown")
-	return len(kept.text) > tooShortToTell && !slices.ContainsFunc(c.sent, func(own leaf) bool { return own.text == kept.text }) && c.rare()[kept]
+	return len(kept.text) > tooShortToTell && !slices.ContainsFunc(c.sent.leaves, func(own leaf) bool { return own.text == kept.text }) && c.rare()[kept]
 }

@@ -96,13 +96,15 @@ func stride(rows int) int {
 func (r Reader) findColumns(rows []row) [][]column {
 	found, having := map[column]*evidence{}, map[string]int{}
 	for i, step := 0, stride(len(rows)); i < len(rows); i += step {
-		kept, event := fieldsOfJSON(rows[i].object), rows[i].event()
-		for _, sent := range fieldsOfJSON(string(event.JSON)) {
+		event := rows[i].event()
+		fields := fieldsOfJSON(string(event.JSON))
+		copies, others := splitCopies(fields, fieldsOfJSON(rows[i].object))
+		for _, sent := range fields {
 			if sent = sent.datedAt(event.Date); sent.number == 0 { // any share or multiple of it is 0 too
 				continue
 			}
 			having[sent.path]++
-			for _, c := range candidates(sent, kept) {
+			for _, c := range append(candidates(sent, copies[sent.path]), candidates(sent, others)...) {
 				found[c] = cmp.Or(found[c], &evidence{values: map[string]bool{}})
 				found[c].add(sent, sent.date.After(r.Began))
 			}
@@ -131,6 +133,27 @@ func (r Reader) findColumns(rows []row) [][]column {
 		}
 	}
 	return columns
+}
+
+// splitCopies sets apart the stored fields that are a sent one under its whole path, as in a column that has the whole
+// event. Only the others must be tried against every sent field.
+func splitCopies(sent, kept []field) (copies map[string][]field, others []field) {
+	copies, texts := map[string][]field{}, map[string]string{}
+	for _, f := range sent {
+		texts[f.path] = f.text
+	}
+	for _, f := range kept {
+		path, inside := f.path, true
+		for inside && (f.text == "" || texts[path] != f.text) {
+			_, path, inside = strings.Cut(path, ".")
+		}
+		if inside {
+			copies[path] = append(copies[path], f)
+		} else {
+			others = append(others, f)
+		}
+	}
+	return copies, others
 }
 
 func candidates(sent field, kept []field) (columns []column) {

@@ -64,7 +64,7 @@ func findDiffering(columns [][]column, rows []row, rare func() map[value]bool) [
 
 // A comparer holds the leaves of one event and its row at a time.
 type comparer struct {
-	sent, kept []leaf
+	sent, kept flatObject
 	date       time.Time
 	// rare returns the values of few events. It is seldom needed.
 	rare func() map[value]bool
@@ -76,7 +76,9 @@ func (c *comparer) differences(columns [][]column, row row) (want, got map[strin
 	if row.object == string(event.JSON) {
 		return nil, nil
 	}
-	c.sent, c.kept, c.date = flatten(gjson.ParseBytes(event.JSON), c.sent), flatten(gjson.Parse(row.object), c.kept), event.Date
+	c.sent.read(gjson.ParseBytes(event.JSON))
+	c.kept.read(gjson.Parse(row.object))
+	c.date = event.Date
 	differs := func(path, sent string, kept leaf) {
 		if want == nil {
 			want, got = map[string]string{}, map[string]string{}
@@ -90,18 +92,18 @@ func (c *comparer) differences(columns [][]column, row row) (want, got map[strin
 	}
 	for _, alike := range columns {
 		if !slices.ContainsFunc(alike, c.holds) && !c.isDerived(alike[0], columns) {
-			sent, _ := leafAt(c.sent, alike[0].sent)
-			kept, _ := leafAt(c.kept, alike[0].kept)
+			sent, _ := c.sent.at(alike[0].sent)
+			kept, _ := c.kept.at(alike[0].kept)
 			differs(alike[0].inFull(), sent.text, kept)
 		}
 	}
 	// What is left of a field that was lost in every event is no column, and no value either.
-	for _, kept := range c.kept {
+	for _, kept := range c.kept.leaves {
 		within := func(sent leaf) bool {
 			rest, inside := strings.CutPrefix(sent.path, kept.path)
 			return sent.text != "" && inside && (rest == "" || rest[0] == '.')
 		}
-		if kept.text == "[object Object]" || kept.kind == gjson.Null && slices.ContainsFunc(c.sent, within) {
+		if kept.text == "[object Object]" || kept.kind == gjson.Null && slices.ContainsFunc(c.sent.leaves, within) {
 			differs(kept.path, "…", kept)
 		}
 	}
@@ -109,8 +111,8 @@ func (c *comparer) differences(columns [][]column, row row) (want, got map[strin
 }
 
 func (c *comparer) holds(column column) bool {
-	sent, wasSent := leafAt(c.sent, column.sent)
-	kept, wasKept := leafAt(c.kept, column.kept)
+	sent, wasSent := c.sent.at(column.sent)
+	kept, wasKept := c.kept.at(column.kept)
 	wasKept = wasKept && (kept.kind != gjson.Null || column.namedAlike()) // under another name, null can stand for 0
 	if !wasSent {
 		return !c.isAnothers(value{column.sent, kept.text})
@@ -122,8 +124,8 @@ func (c *comparer) holds(column column) bool {
 // isDerived reports whether a column of another name has a number of its own, such as an order's sum, which equals a sent
 // one only in most events. That takes another column with the sent one. A number that is nearly the same is damage.
 func (c *comparer) isDerived(suspect column, columns [][]column) bool {
-	sent, _ := leafAt(c.sent, suspect.sent)
-	kept, _ := leafAt(c.kept, suspect.kept)
+	sent, _ := c.sent.at(suspect.sent)
+	kept, _ := c.kept.at(suspect.kept)
 	apart := math.Abs(kept.field().number/suspect.form.scale - sent.field().number)
 	if suspect.form.scale == toUnits {
 		apart *= toUnits
@@ -139,16 +141,7 @@ func (c *comparer) lost(as form, sent, kept field, wasKept bool) bool {
 	if as.holds(sent, kept) || !wasKept && (sent.text == "" || sent.number == 0) {
 		return false
 	}
-	return wasKept && !sent.isText() || !slices.ContainsFunc(c.kept, func(other leaf) bool { return as.holds(sent, other.field()) })
-}
-
-func leafAt(leaves []leaf, path string) (leaf, bool) {
-	for i := range leaves {
-		if leaves[i].path == path {
-			return leaves[i], true
-		}
-	}
-	return leaf{path: path}, false
+	return wasKept && !sent.isText() || !slices.ContainsFunc(c.kept.leaves, func(other leaf) bool { return as.holds(sent, other.field()) })
 }
 
 // excerpts shortens two values to where they begin to differ.

@@ -2,6 +2,7 @@ package ledger
 
 import (
 	"math"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -42,6 +43,29 @@ func appendLeaves(leaves []leaf, prefix string, object gjson.Result, depth int) 
 		leaves = append(leaves, leaf{path, value.String(), value.Type})
 	}
 	return leaves
+}
+
+// A flatObject holds the leaves of one object after another, and remembers where each path last stood.
+type flatObject struct {
+	leaves []leaf
+	index  map[string]int
+}
+
+func (o *flatObject) read(object gjson.Result) {
+	if o.leaves = flatten(object, o.leaves); o.index == nil {
+		o.index = map[string]int{}
+	}
+}
+
+func (o *flatObject) at(path string) (_ leaf, found bool) {
+	i := o.index[path]
+	if i >= len(o.leaves) || o.leaves[i].path != path {
+		if i = slices.IndexFunc(o.leaves, func(l leaf) bool { return l.path == path }); i < 0 {
+			return leaf{path: path}, false
+		}
+		o.index[path] = i
+	}
+	return o.leaves[i], true
 }
 
 // A field is a leaf that has been read as a number and as a date, which costs far more than comparing its text.
