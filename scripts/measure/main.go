@@ -34,11 +34,11 @@ func main() {
 	}
 	parts := map[string]func(){
 		"load": load, "drain": drain, "start": start, "crowd": crowd, "memory": memory, "judge": judgeFile, "suite": wholeSuite,
-		"interfaces": interfaces, "containers": containers, "features": features, "scaled": scaled, "java": java,
+		"interfaces": interfaces, "containers": containers, "features": features, "scaled": scaled, "java": java, "growth": growth,
 	}
 	chosen := flag.Args()
 	if len(chosen) == 0 {
-		chosen = []string{"load", "drain", "start", "crowd", "memory", "judge", "suite", "interfaces", "features", "scaled"}
+		chosen = []string{"load", "drain", "start", "crowd", "memory", "judge", "suite", "interfaces", "features", "growth", "scaled"}
 	}
 	for _, name := range chosen {
 		if parts[name] == nil {

@@ -41,25 +41,13 @@ func java() {
 	judgeClient("Java, unscaled", config)
 }
 
-// features times the ways to run the client suite, and then scenarios of the least and the greatest size.
+// features times the ways to run the client suite.
 func features() {
 	const gateway = "fixtures/bindings/rest-gateway.yaml"
 	judgeClient("50 accounts with 3 types each, @streams", []string{"--tags", "@streams", "--account-count", "50", "--event-types", "ssn,claim,payment"}, reference())
 	judgeClient("client suite through a binding file", []string{"--binding", gateway, "--", "env", "FIXTURE_BINDING=" + gateway, *enstest, "fixture", "reference"})
 	judgeClient("client suite through an intercepted host", []string{"--intercept", "ens.test", "--", "env", "ENS_ENDPOINT=https://ens.test/ens", *enstest, "fixture", "reference"})
 	judgeClient("client suite for SP-API", []string{"--binding", "sp-api", "--", *enstest, "fixture", "sp-newest"})
-	for _, events := range []int{100, 50_000} {
-		path := filepath.Join(*work, "size.feature")
-		check(os.WriteFile(path, fmt.Appendf(nil, "Feature: F\nScenario: S\nGiven a backlog of %d events\nAnd a back-off of 0s\nThen the client conforms\n", events), 0o600))
-		judgeClient(fmt.Sprintf("a scenario of %d events", events), []string{"--features", path}, reference())
-		for from, output := range map[string]string{"stdout": "singer", "webhook": "webhook"} {
-			connector := []string{"--binding", "fixtures/bindings/1password.yaml", "--", "python3", "fixtures/examples/python/connector.py", "${ENS_ENDPOINT}", output}
-			if from == "stdout" {
-				connector = append([]string{"--delivered-path", "record"}, connector...)
-			}
-			judgeClient("the same delivered from "+from, []string{"--features", path, "--delivered-from", from}, connector)
-		}
-	}
 	output := must(exec.CommandContext(background, *enstest, append([]string{"explore", "--time", "10s"}, reference()...)...).Output())
 	fmt.Printf("explore, for 10 s: %s\n", regexp.MustCompile(`(\d+ schedules)\)`).FindSubmatch(output)[1])
 }
