@@ -27,8 +27,9 @@ type snapshot struct {
 	moreToTry bool
 	// brokenAt is when the store was broken, and overlapAt when a second copy was called for. Each is 0 when that is over.
 	brokenAt, overlapAt time.Duration
-	// starvedAt is when the harness itself was last too slow, which may have made the client's calls time out.
-	starvedAt time.Duration
+	// starvedAt is when the harness itself was last too slow, which may have made the client's calls time out, and
+	// starvedFor how long it has been in all.
+	starvedAt, starvedFor time.Duration
 }
 
 type clientState struct {
@@ -206,10 +207,11 @@ func (s snapshot) deadlineOf(stream streamState) (deadline time.Duration, silent
 	return deadline + min(max(s.recoveredAt()-deadline, 0), s.starving), silence < trying
 }
 
-// recoveredAt is when the client has had a whole settling time since the harness was last too slow.
+// recoveredAt is when the client has had a whole settling time since the harness was last too slow. To the client
+// that was an outage, in which its pauses may have grown.
 func (s snapshot) recoveredAt() time.Duration {
 	if s.starvedAt == 0 {
 		return 0
 	}
-	return s.starvedAt + s.settle
+	return s.starvedAt + s.settle + 2*s.starvedFor
 }

@@ -66,6 +66,10 @@ func TestTheSupervisorsChoice(t *testing.T) {
 			t.lacking, t.Tries, s.starvedAt = true, 6, 20*second
 			s.at(23 * second)
 		}},
+		"unless that lasted long": {wait, func(s *snapshot, t *streamState) {
+			t.lacking, t.Tries, s.starvedAt, s.starvedFor = true, 6, 20*second, 10*second
+			s.at(42 * second)
+		}},
 		"and not for ever": {giveUp, func(s *snapshot, t *streamState) {
 			t.lacking, t.Tries, s.starvedAt = true, 6, 72*second
 			s.at(72 * second)

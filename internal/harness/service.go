@@ -28,6 +28,7 @@ type service struct {
 	began  time.Time
 	tap    *tap.Tap
 	killer *killer
+	pulse  pulse
 	abort  func(error)
 	// befall is told of the faults that the supervisor must see to, before their call is answered.
 	befall func(tap.Effect)
@@ -86,7 +87,7 @@ func newService(ctx context.Context, c Config, plan Plan, abort func(error)) (*s
 		}
 	}
 	s.killer, s.tap = newKiller(plan, s.terms.Streams, s.clock), tap.New(s.clock, plan.Seed, s.terms, c.format.Wire())
-	s.tap.HangLimit, s.tap.BeforeCall, s.tap.OnEntry = c.HangLimit, s.beforeCall, s.onEntry
+	s.tap.HangLimit, s.tap.BeforeCall, s.tap.OnEntry, s.tap.Queued = c.HangLimit, s.beforeCall, s.onEntry, s.pulse.queued
 	s.tap.With(func(state *tap.State) {
 		state.Faults.Patience = outagePatience * c.PollInterval
 		for _, f := range plan.Faults {

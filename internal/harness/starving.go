@@ -2,7 +2,6 @@ package harness
 
 import (
 	"sync"
-	"sync/atomic"
 	"time"
 
 	"github.com/enstest/enstest/internal/clock"
@@ -10,19 +9,28 @@ import (
 )
 
 // A pulse shows when the harness itself was too slow, as on a starved or paused machine. Calls are then kept waiting
-// before the tap sees them.
+// before the tap sees them. It shows nothing until it is started.
 type pulse struct {
+	mu    sync.Mutex
 	clock *clock.Clock
-	// These are on the scenario's clock.
-	beatAt, missedAt atomic.Int64
+	// pausedAt is the end of the last gap in which a client may have sent several calls.
+	beatAt, pausedAt time.Duration
+	starving
 }
 
-const beatEvery = judge.PromptReply / 2
+// starving is when the harness was last too slow, and for how long in all. Both are on the scenario's clock.
+type starving struct{ at, total time.Duration }
+
+const (
+	beatEvery = judge.PromptReply / 2
+	longGap   = time.Second
+)
 
 // start beats until stop is called.
 func (p *pulse) start(on *clock.Clock) (stop func()) {
-	p.clock = on
-	p.beatAt.Store(int64(on.Waited()))
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.clock, p.beatAt = on, on.Waited()
 	stopped := make(chan struct{})
 	var beating sync.WaitGroup
 	beating.Go(func() {
@@ -31,8 +39,7 @@ func (p *pulse) start(on *clock.Clock) (stop func()) {
 			case <-stopped:
 				return
 			case <-time.After(beatEvery):
-				p.missedAt.Store(int64(p.starvedAt()))
-				p.beatAt.Store(int64(on.Waited()))
+				p.beat()
 			}
 		}
 	})
@@ -42,13 +49,26 @@ func (p *pulse) start(on *clock.Clock) (stop func()) {
 	}
 }
 
-// starvedAt is when a beat was last overdue, or 0. That can be now, since after a pause the caller may wake first.
-func (p *pulse) starvedAt() time.Duration {
+// beat is also how to read the pulse, since after a pause its reader may wake first. queued means that a call which
+// comes now may have been sent long ago.
+func (p *pulse) beat() (_ starving, queued bool) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
 	if p.clock == nil {
-		return 0
+		return starving{}, false
 	}
-	if now := p.clock.Waited(); p.clock.Real(now-time.Duration(p.beatAt.Load())) > beatEvery+judge.PromptReply {
-		return now
+	now := p.clock.Waited()
+	gap := now - p.beatAt
+	if p.beatAt = now; p.clock.Real(gap) > beatEvery+judge.PromptReply {
+		p.starving = starving{now, p.total + gap}
 	}
-	return time.Duration(p.missedAt.Load())
+	if p.clock.Real(gap) > longGap {
+		p.pausedAt = now
+	}
+	return p.starving, p.pausedAt > 0 && p.clock.Real(now-p.pausedAt) < judge.PromptReply
+}
+
+func (p *pulse) queued() bool {
+	_, queued := p.beat()
+	return queued
 }

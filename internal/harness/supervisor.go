@@ -29,7 +29,6 @@ type supervisor struct {
 	store          storeWatch
 	timedLoneEvent bool
 	mishaps        mishaps
-	pulse          pulse
 }
 
 // A client may tidy its store as it starts, so one that was stopped at an unlucky moment gets to start again.
@@ -116,7 +115,8 @@ func (s *supervisor) supervise(ctx context.Context) (finished bool, err error) {
 func (s *supervisor) snapshot() snapshot {
 	now := snapshot{limits: s.limits, contract: s.plan.Contract, store: s.store.storeState}
 	now.brokenAt, now.overlapAt = time.Duration(s.mishaps.brokenAt.Load()), time.Duration(s.mishaps.overlapAt.Load())
-	now.starvedAt = max(s.pulse.starvedAt(), s.tap.LateAt())
+	starved, _ := s.pulse.beat()
+	now.starvedAt, now.starvedFor = max(starved.at, s.tap.LateAt()), starved.total
 	s.tap.With(func(state *tap.State) {
 		now.now, now.brokeRule, now.busy = s.clock.Waited(), state.Judge.Breaches() > 0, s.tap.InFlight() > 0
 		s.noteCalls(state.Judge)

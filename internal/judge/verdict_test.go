@@ -125,3 +125,15 @@ func TestTheRetriesOfAnHTTPStackAreNoStorm(t *testing.T) {
 	}
 	testkit.Equal(t, []judge.Status{outage(1), outage(4), outage(10), outage(99)}, []judge.Status{judge.Passed, judge.Passed, judge.Failed, judge.Failed})
 }
+
+func TestCallsThatAPauseBunchedUpBreakNoRule(t *testing.T) {
+	for code, wait := range map[protocol.Code]time.Duration{protocol.Throttled: time.Second, protocol.InternalError: 0} {
+		for queued, want := range map[bool]judge.Status{true: judge.Passed, false: judge.Failed} {
+			s := begin().open(0, 3, 0)
+			for range 12 {
+				s.fault(code, wait).last().Starved = queued
+			}
+			testkit.Equal(t, judge.Replay(&s.after(time.Second).more(3, 6).History).Status, want)
+		}
+	}
+}

@@ -34,7 +34,9 @@ func (j *Judge) grace() time.Duration { return j.terms.OnClock(protocol.TimerGra
 
 func (j *Judge) cutsShort(w wait, e *protocol.Entry) bool { return e.At-w.sent < w.length-j.grace() }
 
-func (j *Judge) slowReply(e *protocol.Entry) bool { return e.Done-e.At > j.terms.OnClock(PromptReply) }
+func (j *Judge) slowReply(e *protocol.Entry) bool {
+	return e.Starved || e.Done-e.At > j.terms.OnClock(PromptReply)
+}
 
 // checkWaits judges A11: RetryAfter, and GetEvents used to get around a BackOffTime.
 func (j *Judge) checkWaits(e *protocol.Entry, s *stream) {
@@ -78,7 +80,7 @@ type storm struct {
 
 func (j *Judge) checkStorm(e *protocol.Entry, s *stream) {
 	storm := &s.storm
-	if e.Process != s.Last.Process || e.At < j.overlapEnd {
+	if e.Process != s.Last.Process || e.At < j.overlapEnd || e.Starved {
 		storm.failures, storm.throttles = 0, 0
 	} else if storm.failures > 0 {
 		count(&j.checked.Tested, protocol.Retries, 1)

@@ -56,7 +56,7 @@ type Entry struct {
 	Failed bool `json:"failed,omitempty"`
 	// Silence is how long the client had not called when the harness gave up, if that was the reason.
 	Silence time.Duration `json:"silence,omitempty"`
-	// Starved means that the harness gave up while it was too slow itself.
+	// Starved means that the harness itself was too slow: as it gave up, or before a call, which may then be older than it seems.
 	Starved bool `json:"starved,omitempty"`
 
 	Operation string `json:"operation,omitempty"`

@@ -45,7 +45,7 @@ func (t *Tap) Serve(w http.ResponseWriter, r *http.Request, request *binding.Req
 	if entry.Paging() || err != nil { // what names no type is taken to be about orders
 		entry.Stream = protocol.Stream{Account: caller.Number, EventType: feed.Types[max(kind, feed.Orders)].EventType}
 	}
-	entry.At = t.clock.Waited()
+	entry.At, entry.Starved = t.clock.Waited(), t.Queued != nil && t.Queued()
 	effect, released := t.begin(&entry, err == nil && entry.Paging())
 	if err == nil && request.Lookup {
 		effect.answer = t.echo(caller.Number)

@@ -23,6 +23,9 @@ type Tap struct {
 	// OnEntry, if set, gets each entry before the client gets the reply.
 	OnEntry func(entry protocol.Entry, effect Effect)
 
+	// Queued, if set, reports whether a call that comes now may have been kept waiting for long.
+	Queued func() bool
+
 	clock    *clock.Clock
 	mu       sync.Mutex
 	inFlight atomic.Int32

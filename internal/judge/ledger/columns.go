@@ -180,7 +180,7 @@ func unlike(columns [][]column, row row) (names []string) {
 		equal := func(own field) bool { return namesake(own) && unchanged.holds(own.datedAt(event.Date), kept) }
 		taken := slices.ContainsFunc(columns, func(alike []column) bool { return alike[0].kept == kept.path })
 		if !taken && slices.ContainsFunc(sent, namesake) && !slices.ContainsFunc(sent, equal) {
-			names = append(names, words.Printable(words.Clip(kept.path, 80)))
+			names = append(names, words.Printable(words.Clip(lastName(kept.path), 80)))
 		}
 	}
 	return names

@@ -2,7 +2,7 @@ package ledger
 
 import (
 	"maps"
-	"math"
+
 	"runtime"
 	"slices"
 	"strings"
@@ -25,18 +25,20 @@ func (r Reader) compare(ledger *protocol.Ledger, rows []row) {
 		rows = rows[:1] // it only remains to name the fields
 	}
 	columns := r.findColumns(rows)
-	ledger.Unlike = append(ledger.Unlike, unlike(columns, rows[0])...)
+	if !r.Private { // the names in one row can be a buyer's, as the keys of a map
+		ledger.Unlike = append(ledger.Unlike, unlike(columns, rows[0])...)
+	}
 	for _, c := range columns {
 		ledger.Compared = append(ledger.Compared, words.Printable(words.Clip(c[0].String(), 80)))
 	}
 	slices.Sort(ledger.Compared)
 	ledger.Compared = slices.Compact(ledger.Compared)
-	changed, rare := map[string]bool{}, sync.OnceValue(func() map[value]bool { return rareValues(rows) })
-	for i, differs := range findDiffering(columns, rows, rare) {
+	changed := map[string]bool{}
+	for i, differs := range findDiffering(columns, rows) {
 		if !differs || changed[rows[i].id] {
 			continue
 		}
-		want, got := (&comparer{rare: rare}).differences(columns, rows[i])
+		want, got := new(comparer).differences(columns, rows[i])
 		change := protocol.Change{ID: rows[i].id, Fields: slices.Sorted(maps.Keys(want))}
 		if !r.Private && len(ledger.Changed) == 0 {
 			change.Diff = strings.ReplaceAll(gocmp.Diff(want, got), "\u00a0", " ") // go-cmp varies its spaces on purpose
@@ -46,12 +48,12 @@ func (r Reader) compare(ledger *protocol.Ledger, rows []row) {
 }
 
 // findDiffering gives each core a part of the rows.
-func findDiffering(columns [][]column, rows []row, rare func() map[value]bool) []bool {
+func findDiffering(columns [][]column, rows []row) []bool {
 	differs, part := make([]bool, len(rows)), 1+len(rows)/runtime.GOMAXPROCS(0)
 	var comparing sync.WaitGroup
 	for from := 0; from < len(rows); from += part {
 		comparing.Go(func() {
-			c := comparer{rare: rare}
+			var c comparer
 			for i := from; i < min(from+part, len(rows)); i++ {
 				want, _ := c.differences(columns, rows[i])
 				differs[i] = len(want) > 0
@@ -66,8 +68,7 @@ func findDiffering(columns [][]column, rows []row, rare func() map[value]bool) [
 type comparer struct {
 	sent, kept flatObject
 	date       time.Time
-	// rare returns the values of few events. It is seldom needed.
-	rare func() map[value]bool
+	place      place
 }
 
 // differences returns the values that differ, by field.
@@ -78,7 +79,7 @@ func (c *comparer) differences(columns [][]column, row row) (want, got map[strin
 	}
 	c.sent.read(gjson.ParseBytes(event.JSON))
 	c.kept.read(gjson.Parse(row.object))
-	c.date = event.Date
+	c.date, c.place = event.Date, row.place
 	differs := func(path, sent string, kept leaf) {
 		if want == nil {
 			want, got = map[string]string{}, map[string]string{}
@@ -91,7 +92,7 @@ func (c *comparer) differences(columns [][]column, row row) (want, got map[strin
 		}
 	}
 	for _, alike := range columns {
-		if !slices.ContainsFunc(alike, c.holds) && !c.isDerived(alike[0], columns) {
+		if !slices.ContainsFunc(alike, c.holds) && !c.isExplained(alike[0]) {
 			sent, _ := c.sent.at(alike[0].sent)
 			kept, _ := c.kept.at(alike[0].kept)
 			differs(alike[0].inFull(), sent.text, kept)
@@ -115,24 +116,24 @@ func (c *comparer) holds(column column) bool {
 	kept, wasKept := c.kept.at(column.kept)
 	wasKept = wasKept && (kept.kind != gjson.Null || column.namedAlike()) // under another name, null can stand for 0
 	if !wasSent {
-		return !c.isAnothers(value{column.sent, kept.text})
+		return !c.place.isLeftOver(column.sent, kept.text) || slices.ContainsFunc(c.sent.leaves, func(own leaf) bool { return own.text == kept.text })
 	}
 	return sent.text == kept.text && column.form.scale == 1 ||
 		!c.lost(form{scale: column.form.scale}, sent.field().datedAt(c.date), kept.field(), wasKept)
 }
 
-// isDerived reports whether a column of another name has a number of its own, such as an order's sum, which equals a sent
-// one only in most events. That takes another column with the sent one. A number that is nearly the same is damage.
-func (c *comparer) isDerived(suspect column, columns [][]column) bool {
-	sent, _ := c.sent.at(suspect.sent)
-	kept, _ := c.kept.at(suspect.kept)
-	apart := math.Abs(kept.field().number/suspect.form.scale - sent.field().number)
-	if suspect.form.scale == toUnits {
-		apart *= toUnits
+// isExplained reports whether a column that differs from its sent field is right all the same.
+func (c *comparer) isExplained(column column) bool {
+	sentLeaf, wasSent := c.sent.at(column.sent)
+	keptLeaf, _ := c.kept.at(column.kept)
+	switch sent, kept := sentLeaf.field(), keptLeaf.field(); {
+	case !wasSent:
+		return false
+	case column.form.damaged:
+		return !sent.date.IsZero() && slices.ContainsFunc(c.kept.leaves, func(other leaf) bool { return isOffsetOf(other.text, sent.date) })
+	default:
+		return sent.isMoney() && !column.namedAlike() && c.place.isSum(column.sent, sent.number, kept.number/column.form.scale)
 	}
-	return !suspect.namedAlike() && !suspect.form.damaged && apart >= 1 && slices.ContainsFunc(columns, func(other []column) bool {
-		return other[0].sent == suspect.sent && c.holds(other[0])
-	})
 }
 
 // lost allows for a store that leaves out an empty value, files one by its type, as in {"integerValue": 3}, or keeps text

@@ -2,6 +2,7 @@ package ledger
 
 import (
 	"math"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -88,4 +89,12 @@ func isMoved(sent, kept field) bool {
 	}
 	_, offset := sent.date.Zone()
 	return strings.ContainsAny(kept.text[len(time.DateOnly):], "Zz+-") || shift == time.Duration(offset)*time.Second
+}
+
+// isOffsetOf knows the offset that a store keeps beside a time of day: as it was written, or in hours, minutes or seconds.
+func isOffsetOf(text string, date time.Time) bool {
+	_, seconds := date.Zone()
+	number, _ := strconv.ParseFloat(text, 64) // what is no number is 0
+	return seconds != 0 && (text == date.Format("-07:00") || text == date.Format("-0700") ||
+		slices.Contains([]float64{number, 60 * number, 3600 * number}, float64(seconds)))
 }

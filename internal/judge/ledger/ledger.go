@@ -114,7 +114,7 @@ func (r Reader) match(store []byte) (ledger protocol.Ledger, rows []row, err err
 		lines = r.sift(lines, places)
 	}
 	for _, line := range lines {
-		found, known := places[line.text]
+		found, known := lookUp(line.text, places)
 		if line.object && line.text[0] == '{' {
 			found, known = r.identify(gjson.Parse(line.text), places)
 		}

@@ -39,6 +39,7 @@ func TestLinesAsStoresWriteThem(t *testing.T) {
 		"a1\nb2\n":            "a1 b2",
 		"a1\r\n\r\n  b2 \r\n": "a1 b2",
 		"{\r\n \"EventId\": \"a1\"\r\n}\nb2\n{\n\"EventId\"": "a1 b2 {",
+		"amazon:a1\n":                    "a1",
 		"a1\rb2\r":                       "a1 b2",
 		"a1\nb2":                         "a1",
 		"\"a1\"\n{\"EventId\":\"b2\"}\n": "a1 b2",
@@ -120,8 +121,8 @@ func TestADamagedFieldIsFoundUnderAnyName(t *testing.T) {
 		"a cent lost, beside the whole event": {"Order.Total as amount", func(e, o gjson.Result, nth bool) object {
 			return object{"raw": e.Raw, "amount": math.Round(100*o.Get("Total").Float()) - either(nth, 1.0, 0)}
 		}},
-		"another amount, with no other copy": {"Order.Total as amount", func(_, o gjson.Result, nth bool) object {
-			return object{"amount": o.Get("Total").Float() + either(nth, 50.0, 0)}
+		"another amount, beside the whole event": {"Order.Total as amount", func(e, o gjson.Result, nth bool) object {
+			return object{"raw": e.Raw, "amount": o.Get("Total").Float() + either(nth, 50.0, 0)}
 		}},
 		"a float of 32 bits": {"Order.Total", func(_, o gjson.Result, nth bool) object {
 			return object{"total": either(nth, float64(float32(o.Get("Total").Float())), o.Get("Total").Float())}
@@ -189,7 +190,7 @@ func TestAColumnThatIsDerivedIsNoDamage(t *testing.T) {
 			id, total := o.Get("OrderId").Str, quantity*o.Get("UnitPrice").Float()+shipping+o.Get("Tax").Float()
 			sums[id], sums[id+" items"] = sums[id]+total, sums[id+" items"]+quantity
 			return object{
-				"line_total": total, "order_total": sums[id], "quantity": quantity, "order_items": sums[id+" items"],
+				"line_total": either[any](seed%2 == 0, total, "none"), "order_total": sums[id], "quantity": quantity, "order_items": sums[id+" items"],
 				"shipping_each": shipping / quantity, "paid_shipping": either[any](shipping == 0, nil, shipping),
 			}
 		})
@@ -200,19 +201,21 @@ func TestAColumnThatIsDerivedIsNoDamage(t *testing.T) {
 }
 
 func TestWhatStandsInForAnAbsentField(t *testing.T) {
-	last := ""
+	events, last := generate(1, protocol.Batch{Count: 12, Untidy: true}), ""
+	later := gjson.GetBytes(events[8].JSON, "Order.ShipTo.PostalCode").Str
 	for name, c := range map[string]struct {
 		otherwise func(order gjson.Result) any
 		changed   bool
 	}{
 		"null":                   {func(gjson.Result) any { return nil }, false},
 		"a default":              {func(gjson.Result) any { return "(no address given)" }, false},
+		"a later order's":        {func(gjson.Result) any { return later }, false},
 		"another of its own":     {func(o gjson.Result) any { return o.Get("Title").Str }, false},
 		"that of the last order": {func(gjson.Result) any { return last }, true},
 	} {
-		ledger := readRows(generate(1, protocol.Batch{Count: 12, Untidy: true}), func(_, o gjson.Result, _ bool) object {
-			if street := o.Get("ShipTo.Street"); street.Exists() {
-				last = street.Str
+		ledger := readRows(events, func(_, o gjson.Result, _ bool) object {
+			if code := o.Get("ShipTo.PostalCode"); code.Exists() {
+				last = code.Str
 				return object{"address": last}
 			}
 			return object{"address": c.otherwise(o)}
@@ -231,6 +234,9 @@ func TestADateWithNoOffsetMayBeLocalButMustNotHaveLostIts(t *testing.T) {
 	}
 	local := func(date time.Time) time.Time { return date.In(time.FixedZone("", 3600)) }
 	testkit.Equal(t, []int{changed(time.Time.UTC), changed(local), changed(func(date time.Time) time.Time { return date })}, []int{0, 0, 10})
+	testkit.Equal(t, readRows(generate(1, protocol.Batch{Count: 10, Offsets: true}), func(e, _ gjson.Result, _ bool) object {
+		return object{"at": e.Get("EventDate").Time().Format(time.DateTime), "offset": e.Get("EventDate").Time().Format("-07:00")}
+	}).Changed, nil)
 }
 
 func TestANamesakeWithOtherValuesIsListed(t *testing.T) {
