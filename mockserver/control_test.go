@@ -23,6 +23,7 @@ func TestEachFaultAsAClientSeesIt(t *testing.T) {
 		"down": "ServiceUnavailable", "expire-access": "4 events", // ENS has no access tokens
 		"internal-error": "InternalError", "unavailable": "ServiceUnavailable", "outage": "ServiceUnavailable", "throttled": "Throttled",
 		"bad-gateway": "HTTP 502", "hang": "deadline exceeded", "latency": "deadline exceeded", "reset": "GetMore: read", "lost-reply": "GetMore: EOF",
+		"gateway-outage": "HTTP 502", "network-outage": "GetMore: read",
 		"cut-body": "unexpected EOF", "expire": "ExpiredPagingCookie", "invalid-cookie": "InvalidPagingCookie",
 		"split-reply": "4 events", "expire-older": "4 events", "short-page": "2 events", "empty-page": "0 events", "unknown-fields": "FutureFlag",
 	}

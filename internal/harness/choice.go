@@ -109,7 +109,7 @@ func choose(s snapshot) action {
 		return decide
 	case s.busy:
 		return wait
-	case s.brokenAt > 0 && (!s.client.running || s.now >= s.brokenAt+s.settle):
+	case s.brokenAt > 0 && (!s.client.running || s.now >= s.extended(s.brokenAt+s.settle)):
 		return mendStore
 	case s.brokenAt > 0:
 		return wait
@@ -142,7 +142,7 @@ func (s snapshot) chooseInOverlap() action {
 	switch {
 	case !s.client.running && s.now >= s.client.restartAt:
 		return start
-	case s.client.running && s.now >= s.overlapAt+s.overlapLength():
+	case s.client.running && s.now >= s.extended(s.overlapAt+s.overlapLength()):
 		return endOverlap
 	}
 	return tendCopies
@@ -203,8 +203,12 @@ func (s snapshot) deadlineOf(stream streamState) (deadline time.Duration, silent
 	case !client.running && heard < silence: // it is the harness that keeps it from calling
 		silence = never
 	}
-	deadline = min(trying, silence)
-	return deadline + min(max(s.recoveredAt()-deadline, 0), s.starving), silence < trying
+	return s.extended(min(trying, silence)), silence < trying
+}
+
+// extended moves a deadline on for as long as the harness itself is too slow, within a limit.
+func (s snapshot) extended(deadline time.Duration) time.Duration {
+	return deadline + min(max(s.recoveredAt()-deadline, 0), s.starving)
 }
 
 // recoveredAt is when the client has had a whole settling time since the harness was last too slow. To the client

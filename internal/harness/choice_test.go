@@ -50,11 +50,12 @@ func TestTheSupervisorsChoice(t *testing.T) {
 		"a store command hung":   {giveUp, func(s *snapshot, _ *streamState) { s.store.hung = true }},
 		"a flood of calls":       {giveUp, func(_ *snapshot, t *streamState) { t.Tries = flood }},
 
-		"a broken store":          {wait, func(s *snapshot, _ *streamState) { s.brokenAt = 8 * second }},
-		"broken long enough":      {mendStore, func(s *snapshot, _ *streamState) { s.brokenAt = 7 * second }},
-		"broken, and exited":      {mendStore, func(s *snapshot, _ *streamState) { s.brokenAt, s.client.running = 9*second, false }},
-		"a slow second copy":      {tendCopies, func(s *snapshot, _ *streamState) { s.overlapAt, s.client.firstBoot = second, 3*second }},
-		"two copies, long enough": {endOverlap, func(s *snapshot, _ *streamState) { s.overlapAt, s.client.firstBoot = second, 2*second }},
+		"a broken store":            {wait, func(s *snapshot, _ *streamState) { s.brokenAt = 8 * second }},
+		"broken long enough":        {mendStore, func(s *snapshot, _ *streamState) { s.brokenAt = 7 * second }},
+		"broken while we were slow": {wait, func(s *snapshot, _ *streamState) { s.brokenAt, s.starvedAt = 7*second, 9*second }},
+		"broken, and exited":        {mendStore, func(s *snapshot, _ *streamState) { s.brokenAt, s.client.running = 9*second, false }},
+		"a slow second copy":        {tendCopies, func(s *snapshot, _ *streamState) { s.overlapAt, s.client.firstBoot = second, 3*second }},
+		"two copies, long enough":   {endOverlap, func(s *snapshot, _ *streamState) { s.overlapAt, s.client.firstBoot = second, 2*second }},
 
 		"trying, within its time": {wait, func(s *snapshot, t *streamState) { t.lacking, t.Tries = true, 6; s.at(11 * second) }},
 		"trying, past its time":   {giveUp, func(s *snapshot, t *streamState) { t.lacking, t.Tries = true, 6; s.at(12 * second) }},

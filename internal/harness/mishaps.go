@@ -81,7 +81,11 @@ func (m *mishaps) undo() error {
 		return nil
 	}
 	defer m.brokenAt.Store(0)
-	return mend()
+	err := mend()
+	if lacking, ok := errors.AsType[protocol.Lacking](err); ok {
+		m.unbroken, err = string(lacking), nil
+	}
+	return err
 }
 
 // endMishaps runs however the scenario ends.

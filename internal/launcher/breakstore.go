@@ -23,11 +23,7 @@ func (s *externalSession) BreakStore(ctx context.Context, process *Process, full
 		return func() error { return s.shell(ctx, "--mend-store-cmd", s.MendCmd) }, s.shell(ctx, "--break-store-cmd", s.BreakCmd)
 	}
 	if s.DeliveredFrom == Webhook {
-		s.outbox.set(func() { s.outbox.refusing = true })
-		return func() error {
-			s.outbox.set(func() { s.outbox.refusing = false })
-			return nil
-		}, nil
+		return s.outbox.refuse(), nil
 	}
 	size, found := storeSize(s.env.StateDir)
 	switch {

@@ -77,7 +77,7 @@ type Session interface {
 	Start(ctx context.Context) (*Process, error)
 	Close() error
 	// BreakStore makes the store refuse the process's writes: all, or if it is to be full, those that make it grow. It returns
-	// a [protocol.Lacking] where it cannot. Call mend whatever the error.
+	// a [protocol.Lacking] where it cannot, and so does mend where it knows that no write was tried. Call mend whatever the error.
 	BreakStore(ctx context.Context, process *Process, full bool) (mend func() error, err error)
 	// Stored reads the store. One that the client has not made is empty.
 	Stored(ctx context.Context) (Store, error)

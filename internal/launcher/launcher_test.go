@@ -3,6 +3,8 @@ package launcher
 import (
 	"context"
 	"fmt"
+	"net/http"
+	"net/http/httptest"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -52,4 +54,13 @@ func TestASlowLookHoldsUpNoReply(t *testing.T) {
 		testkit.Equal(t, looks.Load(), 1)
 		time.Sleep(time.Minute)
 	})
+}
+
+func TestAWebhookThatRefusedNothingSaysSo(t *testing.T) {
+	var box outbox
+	testkit.Fails(t, box.refuse()(), "nothing was posted")
+	mend, reply := box.refuse(), httptest.NewRecorder()
+	box.ServeHTTP(reply, httptest.NewRequestWithContext(t.Context(), http.MethodPost, "/", strings.NewReader("{}")))
+	testkit.Equal(t, reply.Code, http.StatusInternalServerError)
+	testkit.Check(t, mend())
 }

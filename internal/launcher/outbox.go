@@ -14,6 +14,7 @@ import (
 
 	"github.com/enstest/enstest/internal/input"
 	"github.com/enstest/enstest/internal/judge/ledger"
+	"github.com/enstest/enstest/internal/protocol"
 )
 
 // Where a client that keeps no events delivers them.
@@ -27,7 +28,9 @@ type outbox struct {
 	mu       sync.Mutex
 	lines    []byte
 	overflow bool
+	// refused counts the posts since it began refusing.
 	refusing bool
+	refused  int
 	changed  func()
 }
 
@@ -58,6 +61,19 @@ func (o *outbox) set(change func()) {
 	change()
 }
 
+// refuse has the webhook fail until mend is called.
+func (o *outbox) refuse() (mend func() error) {
+	o.set(func() { o.refusing, o.refused = true, 0 })
+	return func() error {
+		o.mu.Lock()
+		defer o.mu.Unlock()
+		if o.refusing = false; o.refused == 0 {
+			return protocol.Lacking("nothing was posted while the webhook refused")
+		}
+		return nil
+	}
+}
+
 // collect reads one process's standard output to its end. A line that a kill cut short was never delivered.
 func (o *outbox) collect(stdout io.Reader) {
 	for lines := bufio.NewReader(io.LimitReader(stdout, ledger.MaxBytes+1)); ; {
@@ -84,7 +100,7 @@ func (o *outbox) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		}
 	}
 	refusing := false
-	switch o.set(func() { refusing = o.refusing }); {
+	switch o.set(func() { refusing, o.refused = o.refusing, o.refused+1 }); {
 	case refusing:
 		http.Error(w, "the webhook refuses for a while", http.StatusInternalServerError)
 	case err != nil:
