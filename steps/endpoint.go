@@ -40,6 +40,8 @@ var endpointSteps = suite.NewVocabulary(map[string]fs.FS{suite.Builtin: features
 	does("they are read with no page size", func(s session, _ suite.Args) { s.Reread(nil, nil) }),
 	does("they are read in pages of {count} while more events happen", func(s session, a suite.Args) { s.ReadWhileGrowing(2*a.Int(0), a.Int(0)) }),
 	does("a read from now on is followed while more events happen", func(s session, _ suite.Args) { s.ReadWhileGrowing(0, 2) }),
+	does("more events happen", func(s session, _ suite.Args) { s.AwaitEvents() }),
+	checks("the read has them before it says that it has ended", func(s session, _ suite.Args) { s.CheckReachesArrivals() }),
 	inspects("the same events come in the same order", func(s session, _ suite.Args) { s.CheckSameEvents() }),
 	does("the last {count} are asked for in pages of {count}", func(s session, a suite.Args) {
 		s.ReadTail(request{QuantityLimit: new(a.Int(0)), EventsPerPage: new(a.Int(1))})

@@ -71,7 +71,7 @@ func TestNoOrderOfStepsAccusesARightEndpoint(t *testing.T) {
 func TestStepsThatDoNotGoTogetherAreNoPassAndNoFailure(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		for steps, want := range map[string]string{
-			"a read that has reached the end / each of its cookies resumes at the same place when sent again":                "nothing to try",
+			"a read that has reached the end / the read has them before it says that it has ended":                           `must follow "more events happen"`,
 			`the event types that match "zzz" are listed / each type in the list is supported and can be read`:               "nothing to try",
 			"the latest 30 events / a read that has more pages / the same events come in the same order":                     "must follow one that reads the same",
 			`GetEvents is sent QuantityLimit 3 / the list has "Sold, Ship Now"`:                                              "must follow one that lists",

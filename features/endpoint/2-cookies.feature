@@ -34,6 +34,11 @@ Feature: Cookies
     Given a read that has more pages
     Then each of its cookies resumes at the same place when sent again
 
+  @documented @D11 @A5
+  Scenario: The cookie of the last page can be used again
+    Given a read that has reached the end
+    Then each of its cookies resumes at the same place when sent again
+
   # These are the only calls that break a rule of throttling. Leave them out with --tags "not @early".
   @early @documented @D9 @A5
   Scenario Outline: An early call on a read that <state>
@@ -46,6 +51,12 @@ Feature: Cookies
       | has more pages      | at once |
       | has reached the end | at once |
       | is idle             | at once |
+
+  @early @documented @D9
+  Scenario: An early call for a third page
+    Given a read that has more pages
+    Then its cookie works once its BackOffTime has passed
+    And its cookie is refused at once
 
   @early @documented @D9
   Scenario: A call late in the back-off

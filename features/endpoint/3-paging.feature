@@ -61,3 +61,4 @@ Feature: Paging
       | later         | count   | event |
       | StartDate     | 1000000 | 20    |
       | QuantityLimit | 3       | 1     |
+      | a limit of 0  | 0       | 1     |

@@ -14,3 +14,22 @@ Feature: Arrivals
     Given the latest 2 events
     When a read from now on is followed while more events happen
     Then the same events come in the same order
+
+  @alone @assumed @A4
+  Scenario: The feed's end moves on during a read
+    Given a read that has more pages
+    When more events happen
+    Then the read has them before it says that it has ended
+
+  @alone @documented @D6 @D7 @D8
+  Scenario: More events happen after the end than a page takes
+    Given a read that has more pages
+    When it is followed to the end and polled once more
+    And more events happen
+    Then the read has them before it says that it has ended
+
+  @alone @documented @D11
+  Scenario: A poll that brought events is sent again
+    Given a read that has reached the end
+    When more events happen
+    Then each of its cookies resumes at the same place when sent again

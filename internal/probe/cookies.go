@@ -76,8 +76,8 @@ func (s *Session) OutliveTTL() {
 // ResendCookies sends each cookie twice, and then goes back to the one before (D11).
 func (s *Session) ResendCookies() {
 	var previous reply
-	for s.theRead().last().MorePagesAvailable && len(s.read.events) < shortRead {
-		current := s.read.last()
+	for more := true; more; more = s.read.last().MorePagesAvailable && len(s.read.events) < shortRead {
+		current := s.theRead().last()
 		s.read.next()
 		if s.resend(current); time.Since(previous.sent) <= previous.PagingCookie.TimeToLive/2 {
 			s.resend(previous)

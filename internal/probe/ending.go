@@ -30,6 +30,15 @@ func try(step func()) (end *ending) {
 	return nil
 }
 
+// withRetries tries work again for as long as bad luck can explain how it ends.
+func withRetries(work func()) *ending {
+	end := try(work)
+	for tries := 1; end != nil && end.unlucky && tries < maxIncidents; tries++ {
+		end = try(work)
+	}
+	return end
+}
+
 func broke(rule, format string, args ...any) {
 	panic(&ending{rule: rule, what: fmt.Sprintf(format, args...)})
 }

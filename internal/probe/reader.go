@@ -3,7 +3,7 @@ package probe
 import (
 	"cmp"
 	"fmt"
-	"math"
+
 	"slices"
 	"strings"
 	"time"
@@ -46,6 +46,8 @@ type reader struct {
 	// last events it must have.
 	repeats, tailOf *reader
 	offset          int
+	// owed is an event that happened after the read began, and that another read has had.
+	owed *protocol.Event
 }
 
 func (s *Session) open(request protocol.GetEventsRequest) *reader {
@@ -55,8 +57,12 @@ func (s *Session) open(request protocol.GetEventsRequest) *reader {
 	if got.fault != nil {
 		refused("D4", protocol.GetEvents, got.fault)
 	}
+	return s.readOn(request, got)
+}
+
+func (s *Session) readOn(request protocol.GetEventsRequest, first reply) *reader {
 	r := &reader{session: s, request: request, seen: map[string]bool{}}
-	r.accept(got)
+	r.accept(first)
 	return r
 }
 
@@ -128,11 +134,19 @@ func (r *reader) check(event protocol.Event) {
 	case len(r.events) > 0 && event.Date.Before(r.events[len(r.events)-1].Date):
 		broke("A1", "event %q is dated %s, before the one it follows", event.ID, date)
 	case r.session.relaying:
-	case event.Type != protocol.OrderEvents:
+	case !r.isOfItsType(event):
 		broke("A1", "event %q is not of the type asked for", event.ID)
 	case event.Date.Nanosecond() != 0 && r.session.wire.Has(protocol.WholeSeconds):
 		broke("A1", "event %q is dated %s, with a fraction of a second", event.ID, date)
 	}
+}
+
+// isOfItsType holds any type but orders only to the read's first event, since a wire format may leave the type out.
+func (r *reader) isOfItsType(event protocol.Event) bool {
+	if cmp.Or(r.request.EventType, protocol.OrderEvents) == protocol.OrderEvents {
+		return event.Type == protocol.OrderEvents
+	}
+	return len(r.events) == 0 || event.Type == r.events[0].Type
 }
 
 // until reads on to the feed's end, or until there are enough events.
@@ -162,34 +176,4 @@ func sameEvents(rule string, want, got []protocol.Event) {
 			broke(rule, "event %d of the read is %q, where another read has %q", i+1, got[i].ID, want[i].ID)
 		}
 	}
-}
-
-// historyMoved reports whether events that were read are gone, which can make a right endpoint look wrong (A6).
-// Both ways of asking for the oldest event must agree, so that a bug in one cannot excuse itself.
-func (s *Session) historyMoved() bool {
-	read := cmp.Or(s.reference, s.read)
-	if read == nil || len(read.events) == 0 && read.request.StartDate.IsZero() {
-		return false
-	}
-	start := read.request.StartDate
-	if s.waited = 0; start.IsZero() {
-		start = read.events[0].Date
-	}
-	for _, request := range []protocol.GetEventsRequest{{StartDate: longAgo}, s.latest(math.MaxInt32, protocol.DefaultEventsPerPage)} {
-		oldest := s.open(request).until(1)
-		if len(oldest.events) == 0 {
-			return false
-		}
-		// Within one second only ids tell the order.
-		if first := oldest.events[0]; first.Date.Before(start) || first.Date.Equal(start) && read.index(first.ID) <= 0 && !oldest.passed(read) {
-			return false
-		}
-	}
-	return true
-}
-
-// passed reports whether this read has got to the feed's end, or beyond the date of the other's first event, without meeting that event.
-func (r *reader) passed(other *reader) bool {
-	return len(other.events) > 0 && !r.seen[other.events[0].ID] &&
-		(!r.last().MorePagesAvailable || r.events[len(r.events)-1].Date.After(other.events[0].Date))
 }

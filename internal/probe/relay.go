@@ -43,10 +43,7 @@ func (s *Session) relay(events []protocol.Event) func(upTo int64) (time.Duration
 func (s *Session) persist(work func()) error {
 	s.supplying.Lock()
 	defer s.supplying.Unlock()
-	end := try(work)
-	for tries := 1; end != nil && end.unlucky && tries < maxIncidents; tries++ {
-		end = try(work)
-	}
+	end := withRetries(work)
 	switch {
 	case end == nil:
 		return nil

@@ -90,10 +90,12 @@ func (s *Session) CheckListed(want bool) {
 func (s *Session) CheckEachListed() {
 	const most = 5 // keeps a long list from costing many calls
 	for _, listed := range s.theList().Types[:min(len(s.list.Types), most)] {
-		request := s.latest(0, 1)
-		request.EventType = listed.EventType
+		request := s.latest(2, 1)
+		request.EventType, request.StartDate = listed.EventType, s.stated(request.StartDate)
 		s.CheckSupported(listed.EventType, true)
-		if fault := s.call(s.own, getEvents(request), 0).fault; fault != nil && fault.Code == protocol.UnsupportedEventType {
+		if got := s.call(s.own, getEvents(request), 0); got.fault == nil {
+			s.readOn(request, got).next()
+		} else if got.fault.Code == protocol.UnsupportedEventType {
 			broke("D2", "the type %q is listed, but GetEvents refuses it", listed.EventType)
 		}
 	}

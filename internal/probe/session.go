@@ -92,11 +92,11 @@ func (s *Session) ByCalling(check func()) {
 // Finish returns what happened, and the rule that was seen broken, if any.
 func (s *Session) Finish() (*protocol.History, []judge.Finding) {
 	end := cmp.Or(s.end, &ending{})
-	h, moved := &protocol.History{Terms: protocol.Terms{Names: s.wire.Names}, Facts: end.Facts, Entries: slices.Clone(s.entries)}, false
+	h := &protocol.History{Terms: protocol.Terms{Names: s.wire.Names}, Facts: end.Facts, Entries: slices.Clone(s.entries)}
 	if end.rule == "" {
 		return h, nil
 	}
-	if try(func() { moved = s.historyMoved() }); moved {
+	if s.historyExplains(end) {
 		h.Facts.Lacking = "the events under test left the endpoint's history meanwhile"
 		return h, nil
 	}
