@@ -3,7 +3,6 @@ package probe
 import (
 	"cmp"
 	"fmt"
-
 	"slices"
 	"strings"
 	"time"

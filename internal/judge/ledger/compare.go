@@ -2,7 +2,6 @@ package ledger
 
 import (
 	"maps"
-
 	"runtime"
 	"slices"
 	"strings"
