@@ -123,7 +123,7 @@ func TestTheRetriesOfAnHTTPStackAreNoStorm(t *testing.T) {
 		}
 		return judge.Replay(&s.more(3, 6).History).Status
 	}
-	testkit.Equal(t, []judge.Status{outage(1), outage(4), outage(10), outage(99)}, []judge.Status{judge.Passed, judge.Passed, judge.Failed, judge.Failed})
+	testkit.Equal(t, []judge.Status{outage(1), outage(4), outage(5), outage(99)}, []judge.Status{judge.Passed, judge.Passed, judge.Failed, judge.Failed})
 }
 
 func TestCallsThatAPauseBunchedUpBreakNoRule(t *testing.T) {
@@ -136,4 +136,14 @@ func TestCallsThatAPauseBunchedUpBreakNoRule(t *testing.T) {
 			testkit.Equal(t, judge.Replay(&s.after(time.Second).more(3, 6).History).Status, want)
 		}
 	}
+}
+
+func TestABusyMachinesHiccupsHideNoStorm(t *testing.T) {
+	s := begin().open(0, 3, 0)
+	for call := range 14 {
+		if s.after(ms).fault("", 0).lost(); call == 4 || call == 7 {
+			s.after(20 * ms)
+		}
+	}
+	testkit.Equal(t, judge.Replay(&s.more(3, 6).History).Status, judge.Failed)
 }

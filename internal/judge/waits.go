@@ -101,16 +101,22 @@ func (j *Judge) checkStorm(e *protocol.Entry, s *stream) {
 	if !slices.Contains(j.terms.About, protocol.LongWaits) {
 		least = j.terms.OnClock(stormGap)
 	}
-	// An HTTP stack may send a request again by itself, a few times, when its connection breaks. So the pauses between
-	// those bursts are what counts.
-	if median := median(gaps); median < least && (!e.Lost || secondLongest(gaps) < least) {
+	if median := median(gaps); median < least && (!e.Lost || outrunsHTTPStack(gaps, least)) {
 		j.found(e, RetryStorm, "Pause after every error, and lengthen the pause while errors go on.",
 			"%d calls in a row failed, with a median of %s between them", stormCalls, words.Brief(max(median, 0)))
 	}
 }
 
-func secondLongest(gaps []time.Duration) time.Duration {
-	return slices.Sorted(slices.Values(gaps))[len(gaps)-2]
+// outrunsHTTPStack reports whether more calls came with no pause than an HTTP stack sends by itself when a connection breaks.
+func outrunsHTTPStack(gaps []time.Duration, pause time.Duration) bool {
+	const ownRetries = 3
+	retries := 0
+	for _, gap := range gaps {
+		if retries = streak(retries, gap < pause); retries > ownRetries {
+			return true
+		}
+	}
+	return false
 }
 
 func median(gaps []time.Duration) time.Duration {
