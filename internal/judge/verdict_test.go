@@ -147,3 +147,12 @@ func TestABusyMachinesHiccupsHideNoStorm(t *testing.T) {
 	}
 	testkit.Equal(t, judge.Replay(&s.more(3, 6).History).Status, judge.Failed)
 }
+
+func TestBurstsOnABrokenConnectionAreNoStormWhenOtherErrorsFollow(t *testing.T) {
+	s := begin().open(0, 3, 0)
+	for _, gap := range []time.Duration{ms, ms, ms, ms, time.Second, ms} {
+		s.after(gap).fault("", 0).lost()
+	}
+	s.faults(1, protocol.ServiceUnavailable, ms).faults(3, protocol.ServiceUnavailable, time.Second)
+	testkit.Equal(t, judge.Replay(&s.more(3, 6).History).Status, judge.Passed)
+}

@@ -73,9 +73,9 @@ func (j *Judge) checkWaits(e *protocol.Entry, s *stream) {
 // storm follows a stream's failing calls in a row from one process.
 type storm struct {
 	failures int
-	// throttles counts those at the end that were Throttled.
-	throttles int
-	gaps      [stormCalls - 1]time.Duration
+	// throttles counts those at the end that were Throttled, and answered those that got any ENS reply.
+	throttles, answered int
+	gaps                [stormCalls - 1]time.Duration
 }
 
 func (j *Judge) checkStorm(e *protocol.Entry, s *stream) {
@@ -86,7 +86,7 @@ func (j *Judge) checkStorm(e *protocol.Entry, s *stream) {
 		count(&j.checked.Tested, protocol.Retries, 1)
 	}
 	storm.gaps[storm.failures%len(storm.gaps)] = e.At - s.Last.Done
-	storm.throttles = streak(storm.throttles, e.Code == protocol.Throttled)
+	storm.throttles, storm.answered = streak(storm.throttles, e.Code == protocol.Throttled), streak(storm.answered, !e.Lost)
 	if storm.failures = streak(storm.failures, !e.Succeeded()); storm.failures < stormCalls {
 		return
 	}
@@ -101,7 +101,7 @@ func (j *Judge) checkStorm(e *protocol.Entry, s *stream) {
 	if !slices.Contains(j.terms.About, protocol.LongWaits) {
 		least = j.terms.OnClock(stormGap)
 	}
-	if median := median(gaps); median < least && (!e.Lost || outrunsHTTPStack(gaps, least)) {
+	if median := median(gaps); median < least && (storm.answered >= stormCalls || outrunsHTTPStack(gaps, least)) {
 		j.found(e, RetryStorm, "Pause after every error, and lengthen the pause while errors go on.",
 			"%d calls in a row failed, with a median of %s between them", stormCalls, words.Brief(max(median, 0)))
 	}
