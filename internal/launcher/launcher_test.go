@@ -3,6 +3,7 @@ package launcher
 import (
 	"context"
 	"fmt"
+	"io"
 	"net/http"
 	"net/http/httptest"
 	"strings"
@@ -13,6 +14,7 @@ import (
 
 	"github.com/enstest/enstest/ens"
 	"github.com/enstest/enstest/internal/clock"
+	"github.com/enstest/enstest/internal/judge/ledger"
 	"github.com/enstest/enstest/internal/testkit"
 )
 
@@ -63,4 +65,16 @@ func TestAWebhookThatRefusedNothingSaysSo(t *testing.T) {
 	box.ServeHTTP(reply, httptest.NewRequestWithContext(t.Context(), http.MethodPost, "/", strings.NewReader("{}")))
 	testkit.Equal(t, reply.Code, http.StatusInternalServerError)
 	testkit.Check(t, mend())
+}
+
+func TestOutputThatPassesTheLimitInMidLineIsRefused(t *testing.T) {
+	line := strings.Repeat("x", 99_999) + "\n"
+	var stdout []io.Reader
+	for range ledger.MaxBytes/len(line) + 2 {
+		stdout = append(stdout, strings.NewReader(line))
+	}
+	box := outbox{lines: make([]byte, 0, ledger.MaxBytes)}
+	box.collect(io.MultiReader(stdout...))
+	_, err := box.read()
+	testkit.Fails(t, err, "limit of 256 MiB")
 }

@@ -76,16 +76,20 @@ func (o *outbox) refuse() (mend func() error) {
 
 // collect reads one process's standard output to its end. A line that a kill cut short was never delivered.
 func (o *outbox) collect(stdout io.Reader) {
-	for lines := bufio.NewReader(io.LimitReader(stdout, ledger.MaxBytes+1)); ; {
+	limited := &io.LimitedReader{R: stdout, N: ledger.MaxBytes + 1}
+	for lines := bufio.NewReader(limited); ; {
 		line, err := lines.ReadBytes('\n')
 		if err == nil || gjson.ValidBytes(line[:min(len(line), 1<<20)]) {
 			o.add(append(bytes.TrimSuffix(line, []byte("\n")), '\n'))
 		}
 		if err != nil {
-			_, _ = io.Copy(io.Discard, stdout) // so that a client which floods is not blocked as well
-			return
+			break
 		}
 	}
+	if limited.N == 0 { // without this, the events past the limit would read as lost
+		o.set(func() { o.overflow = true })
+	}
+	_, _ = io.Copy(io.Discard, stdout) // so that a client which floods is not blocked as well
 }
 
 // ServeHTTP is the webhook. It takes JSON or JSON Lines, and only what it accepts counts as delivered.
