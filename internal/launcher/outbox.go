@@ -28,10 +28,9 @@ type outbox struct {
 	mu       sync.Mutex
 	lines    []byte
 	overflow bool
-	// refused counts the posts since it began refusing.
-	refusing bool
-	refused  int
 	changed  func()
+	// refusedAny is set once a post has met the latest spell of refusing.
+	refusing, refusedAny bool
 }
 
 func (o *outbox) add(lines []byte) {
@@ -63,15 +62,23 @@ func (o *outbox) set(change func()) {
 
 // refuse has the webhook fail until mend is called.
 func (o *outbox) refuse() (mend func() error) {
-	o.set(func() { o.refusing, o.refused = true, 0 })
+	o.set(func() { o.refusing, o.refusedAny = true, false })
 	return func() error {
 		o.mu.Lock()
 		defer o.mu.Unlock()
-		if o.refusing = false; o.refused == 0 {
+		if o.refusing = false; !o.refusedAny {
 			return protocol.Lacking("nothing was posted while the webhook refused")
 		}
 		return nil
 	}
+}
+
+// refusesPost decides on one post.
+func (o *outbox) refusesPost() bool {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	o.refusedAny = o.refusedAny || o.refusing
+	return o.refusing
 }
 
 // collect reads one process's standard output to its end. A line that a kill cut short was never delivered.
@@ -103,9 +110,8 @@ func (o *outbox) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 			err = json.Compact(&lines, value)
 		}
 	}
-	refusing := false
-	switch o.set(func() { refusing, o.refused = o.refusing, o.refused+1 }); {
-	case refusing:
+	switch {
+	case o.refusesPost():
 		http.Error(w, "the webhook refuses for a while", http.StatusInternalServerError)
 	case err != nil:
 		http.Error(w, "the body must be JSON of at most 16 MiB", http.StatusBadRequest)
