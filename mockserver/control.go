@@ -50,82 +50,83 @@ func (c *Control) Client() *ens.Client {
 // NewAccount adds an account that shares nothing with the others, for a test that runs in parallel.
 func (c *Control) NewAccount(ctx context.Context) (*Control, error) {
 	added := *c
-	return &added, c.call(ctx, "POST accounts", nil, nil, &added.account)
+	return &added, c.call(ctx, "POST accounts", nil, &added.account)
 }
 
 // Remove deletes the account.
 func (c *Control) Remove(ctx context.Context) error {
-	return c.call(ctx, "DELETE accounts", nil, nil, nil)
+	return c.call(ctx, "DELETE accounts", nil, nil)
 }
 
 // Accounts returns the state of every account.
 func (c *Control) Accounts(ctx context.Context) (states []AccountState, err error) {
-	err = c.call(ctx, "GET accounts", nil, nil, &states)
+	err = c.call(ctx, "GET accounts", nil, &states)
 	return states, err
 }
 
 // Emit makes generated order events happen.
 func (c *Control) Emit(ctx context.Context, batch Batch) error {
-	return c.call(ctx, "POST emit", nil, batch, nil)
+	return c.call(ctx, "POST emit", batch, nil)
 }
 
 // EmitEvents makes your own events happen. Each is marshalled to a JSON object, which gains an EventId, EventType and
 // EventDate unless it has them.
 func (c *Control) EmitEvents(ctx context.Context, events ...any) error {
-	return c.call(ctx, "POST events", nil, append([]any{}, events...), nil)
+	return c.call(ctx, "POST events", append([]any{}, events...), nil)
 }
 
 // Tune changes the settings that are set in change.
 func (c *Control) Tune(ctx context.Context, change Tuning) error {
-	return c.call(ctx, "POST tuning", nil, change, nil)
+	return c.call(ctx, "POST tuning", change, nil)
 }
 
 // AddFault plans a fault.
 func (c *Control) AddFault(ctx context.Context, f Fault) error {
-	return c.call(ctx, "POST faults", nil, f, nil)
+	return c.call(ctx, "POST faults", f, nil)
 }
 
 // ClearFaults drops every fault.
 func (c *Control) ClearFaults(ctx context.Context) error {
-	return c.call(ctx, "DELETE faults", nil, nil, nil)
+	return c.call(ctx, "DELETE faults", nil, nil)
 }
 
 // Expire ends the life of every cookie issued so far.
-func (c *Control) Expire(ctx context.Context) error { return c.call(ctx, "POST expire", nil, nil, nil) }
+func (c *Control) Expire(ctx context.Context) error { return c.call(ctx, "POST expire", nil, nil) }
 
 // Freeze stops the account's clock, or lets it run on.
 func (c *Control) Freeze(ctx context.Context, frozen bool) error {
-	return c.call(ctx, "POST clock", nil, clockChange{Frozen: &frozen}, nil)
+	return c.call(ctx, "POST clock", clockChange{Frozen: &frozen}, nil)
 }
 
 // Advance moves the account's clock forward.
 func (c *Control) Advance(ctx context.Context, d time.Duration) error {
-	return c.call(ctx, "POST clock", nil, clockChange{Advance: d.String()}, nil)
+	return c.call(ctx, "POST clock", clockChange{Advance: d.String()}, nil)
 }
 
 // Reset returns the account to how it started.
-func (c *Control) Reset(ctx context.Context) error { return c.call(ctx, "POST reset", nil, nil, nil) }
+func (c *Control) Reset(ctx context.Context) error { return c.call(ctx, "POST reset", nil, nil) }
 
 // Entry is a call, or something done through control. Summary words it.
 type Entry = timeline.Row
 
 // History returns the account's latest 1000 entries.
 func (c *Control) History(ctx context.Context) (entries []Entry, err error) {
-	err = c.call(ctx, "GET history", nil, nil, &entries)
+	err = c.call(ctx, "GET history", nil, &entries)
 	return entries, err
 }
 
 // Verdict judges the account's client by all its calls and by what it stored: an EventId, or a JSON object, for each
 // event. Stop the client first.
 func (c *Control) Verdict(ctx context.Context, stored []string) (verdict Verdict, err error) {
-	err = c.call(ctx, "POST verdict", []byte(strings.Join(stored, "\n")), nil, &verdict)
+	err = c.call(ctx, "POST verdict", []byte(strings.Join(stored, "\n")), &verdict)
 	return verdict, err
 }
 
-// call sends the raw body, or else the value as JSON.
-func (c *Control) call(ctx context.Context, route string, raw []byte, value, reply any) (err error) {
-	if value != nil {
-		if raw, err = json.Marshal(value); err != nil {
+// call sends a body of bytes as it is, and any other as JSON.
+func (c *Control) call(ctx context.Context, route string, body, reply any) (err error) {
+	raw, isRaw := body.([]byte)
+	if !isRaw && body != nil {
+		if raw, err = json.Marshal(body); err != nil {
 			return err
 		}
 	}
