@@ -53,17 +53,17 @@ func (f *clientFlags) run(command *cobra.Command, args []string) error {
 	if err != nil {
 		return err
 	}
-	run, err := f.launch.run(command, args)
+	run, err := f.launch.newRun(command, args)
 	if err != nil {
 		return err
 	}
-	run.OnResult = func(result *suite.Result) { f.suite.tell(result, again(run)...) }
+	run.OnResult = func(result *suite.Result) { f.suite.tell(result, repeatFlags(run)...) }
 	run.Say, run.FailFast = f.suite.console.Say, f.suite.failFast
 	results := run.JudgeClient(command.Context(), scenarios)
 	if !command.Flags().Changed("time-scale") && f.address == "" && f.launch.image == "" && report.MostlySleep(results) {
 		f.suite.advice = "The client slept for most of this run. --time-scale 60 runs its clock 60 times as fast."
 	}
-	note := describe(run)
+	note := seedAndPace(run)
 	if f.address != "" {
 		note += fmt.Sprintf(", %d calls to the endpoint", f.remote.endpoint.Calls.Load())
 	}

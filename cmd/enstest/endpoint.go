@@ -48,8 +48,9 @@ func (f *endpointFlags) run(command *cobra.Command, args []string) error {
 	} else if err := cmp.Or(checkJobs(f.jobs), f.remote.connect(args[0], f.binding, f.namespace)); err != nil {
 		return err
 	}
+	endpoint.Closed = f.otherToken != "" && f.remote.client.Token != ""
 	other := *f.remote.client
-	other.Token, endpoint.Closed = f.otherToken, f.otherToken != "" && other.Token != ""
+	other.Token = f.otherToken
 	if other.Token == "" && f.remote.control != nil {
 		account, err := f.remote.control.NewAccount(ctx)
 		if err != nil {

@@ -39,7 +39,7 @@ func exploreCommand() *cobra.Command {
 }
 
 func (f *exploreFlags) run(command *cobra.Command, args []string) error {
-	run, err := f.launch.run(command, args)
+	run, err := f.launch.newRun(command, args)
 	if err != nil {
 		return err
 	} else if f.time == 0 {
@@ -52,7 +52,7 @@ func (f *exploreFlags) run(command *cobra.Command, args []string) error {
 	run.Say = f.output.console.Say
 	result, found := run.Explore(command.Context(), &explore.Search{Time: f.time, Progress: f.output.console.Progress}, f.out)
 	if found.Feature != "" {
-		result.Repeat = "run `enstest client` on the same client with " + words.ShellWords(append(again(run), "--features", f.out))
+		result.Repeat = "run `enstest client` on the same client with " + words.ShellWords(append(repeatFlags(run), "--features", f.out))
 		f.output.console.Progress("")
 		fmt.Fprintln(command.OutOrStdout(), found.Feature)
 		if err := os.WriteFile(f.out, []byte(found.Feature), 0o644); err != nil {
@@ -60,5 +60,5 @@ func (f *exploreFlags) run(command *cobra.Command, args []string) error {
 		}
 	}
 	f.output.console.Result(result)
-	return f.output.finish(command, []suite.Result{result}, fmt.Sprintf("%s, %d schedules", describe(run), found.Judged))
+	return f.output.finish(command, []suite.Result{result}, fmt.Sprintf("%s, %d schedules", seedAndPace(run), found.Judged))
 }

@@ -76,7 +76,7 @@ func (f *launchFlags) add(flags *pflag.FlagSet) {
 	flags.SetInterspersed(false) // what follows the client's command is its own
 }
 
-func (f *launchFlags) run(command *cobra.Command, args []string) (_ *steps.Run, err error) {
+func (f *launchFlags) newRun(command *cobra.Command, args []string) (_ *steps.Run, err error) {
 	if len(args) == 0 {
 		if args = f.command; len(args) == 1 && strings.ContainsAny(args[0], " \t") && f.image == "" {
 			args = launcher.ShellArgs(args[0])
@@ -146,11 +146,11 @@ func (f *launchFlags) check() error {
 	return nil
 }
 
-// again returns the flags that repeat a run, once its contract scenario has ended.
-func again(run *steps.Run) []string {
+// repeatFlags returns the flags that repeat a run, once its contract scenario has ended.
+func repeatFlags(run *steps.Run) []string {
 	return []string{"--seed", strconv.FormatUint(run.Seed, 10), "--pace", run.Client.Pace.String()}
 }
 
-func describe(run *steps.Run) string {
+func seedAndPace(run *steps.Run) string {
 	return fmt.Sprintf("seed %d, pace %v", run.Seed, run.Client.Pace)
 }

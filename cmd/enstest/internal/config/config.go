@@ -32,18 +32,18 @@ const (
 	formatVersion = "1"
 )
 
-// Variable is the environment variable of a flag.
-func Variable(flag string) string {
+// variable is the environment variable of a flag.
+func variable(flag string) string {
 	return "ENSTEST_" + strings.ToUpper(strings.ReplaceAll(flag, "-", "_"))
 }
 
 // Fill sets the flags that the command line left alone. Keys are all that any command takes: one file serves them all.
 func Fill(flags *pflag.FlagSet, keys []string) (err error) {
 	flags.VisitAll(func(flag *pflag.Flag) {
-		if value := os.Getenv(Variable(flag.Name)); value != "" && !flag.Changed && err == nil && flag.Name != "help" {
+		if value := os.Getenv(variable(flag.Name)); value != "" && !flag.Changed && err == nil && flag.Name != "help" {
 			flag.Changed = true
 			if err = describe(flag, flag.Value.Set(value)); err != nil {
-				err = fmt.Errorf("%s: %w", Variable(flag.Name), err)
+				err = fmt.Errorf("%s: %w", variable(flag.Name), err)
 			}
 		}
 	})
@@ -123,7 +123,7 @@ func parse(content []byte) ([]*yaml.Node, error) {
 }
 
 func set(flag *pflag.Flag, value *yaml.Node, folder string) error {
-	if value = resolve(value); value.Tag == "!!null" {
+	if value = cmp.Or(value.Alias, value); value.Tag == "!!null" {
 		return nil
 	}
 	flag.Changed = true
@@ -135,7 +135,7 @@ func set(flag *pflag.Flag, value *yaml.Node, folder string) error {
 		}
 	}
 	for _, item := range items {
-		item = resolve(item)
+		item = cmp.Or(item.Alias, item)
 		spelled, err := item.Value, error(nil)
 		switch {
 		case item.Kind != yaml.ScalarNode && takesObjects:
@@ -156,13 +156,6 @@ func set(flag *pflag.Flag, value *yaml.Node, folder string) error {
 		}
 	}
 	return nil
-}
-
-func resolve(node *yaml.Node) *yaml.Node {
-	if node.Kind == yaml.AliasNode {
-		return node.Alias
-	}
-	return node
 }
 
 // describe replaces the errors of Go's parsers with what was expected.
