@@ -51,7 +51,7 @@ type faultCode struct {
 var (
 	encodings = []string{"json", "form", "xml", "soap"}
 	inPage    = []string{"!Events", "!PagingCookie", "MorePagesAvailable", "TimeToLive", "BackOffTime", "Count"}
-	// variables are those that each part can hold. It must hold the first, if that begins with !.
+	// variables are those that each part can hold. It must hold those that begin with !.
 	variables = map[string][]string{
 		protocol.GetEvents:              {"!StartDate", "EventType", "QuantityLimit", "EventsPerPage", "Token"},
 		protocol.GetMore:                {"!PagingCookie", "EventsPerPage", "Token"},

@@ -126,16 +126,17 @@ func (f *File) readPage(given values) (page protocol.Page, err error) {
 // that the operation can get, which is the one that is safest to act on.
 func (f *File) readFault(operation string, response *http.Response, body []byte) error {
 	found := f.messages["fault"].match(response.Header, body)
-	stated, inHeader := gjson.Parse(found.values["Code"]), time.Duration(0)
-	if found.values["Code"] != "" && !gjson.Valid(found.values["Code"]) {
-		stated = gjson.Result{Type: gjson.String, Str: found.values["Code"]}
+	stated := found.values["Code"]
+	if gjson.Valid(stated) {
+		stated = gjson.Parse(stated).String()
 	}
 	for _, code := range protocol.Codes {
 		own := f.codes[code]
-		if own.status != response.StatusCode || f.wire.Has("Code") && own.code.String() != stated.String() || code.DeadCookie() && operation != protocol.GetMore {
+		if own.status != response.StatusCode || f.wire.Has("Code") && own.code.String() != stated || code.DeadCookie() && operation != protocol.GetMore {
 			continue
 		}
-		if inHeader, _ = headerWait(response.Header); f.wire.Has("Code") || own.status != http.StatusOK {
+		if f.wire.Has("Code") || own.status != http.StatusOK {
+			inHeader, _ := headerWait(response.Header)
 			return &protocol.Error{Code: code, Message: found.values["Message"], RetryAfter: cmp.Or(found.values.wait("RetryAfter"), inHeader)}
 		}
 	}

@@ -124,10 +124,7 @@ func (m *match) addPairs(flat *sample, pairs map[string][]string, where string) 
 }
 
 func (v values) date(name string) time.Time {
-	date, err := time.Parse(time.RFC3339, v[name])
-	if err == nil && date.IsZero() { // some languages' least date, which must not read as absent
-		return date.Add(1)
-	}
+	date, _ := parseDate(v[name]) // one that is absent is zero
 	return date
 }
 
@@ -136,7 +133,7 @@ func (v values) count(name string) *int {
 	if !given {
 		return nil
 	}
-	return new(int(max(min(n, beyondAnyFeed), -1)))
+	return clampCount(n)
 }
 
 func (v values) wait(name string) time.Duration {

@@ -161,11 +161,8 @@ func (r *Request) set(name string, value gjson.Result) (err error) {
 	case "EventsPerPage":
 		r.EventsPerPage, err = asInteger(name, value)
 	case "StartDate":
-		if r.StartDate, err = time.Parse(time.RFC3339, strings.ToUpper(value.Str)); err != nil {
+		if r.StartDate, err = parseDate(strings.ToUpper(value.Str)); err != nil {
 			return protocol.Invalid("StartDate must be an RFC 3339 date with an offset, such as 2027-01-31T09:30:00Z")
-		}
-		if r.StartDate.IsZero() { // some languages' least date, which must not read as absent
-			r.StartDate = r.StartDate.Add(1)
 		}
 	default:
 		r.Foreign = true
@@ -184,5 +181,15 @@ func asInteger(name string, value gjson.Result) (*int, error) {
 	if value.Type != gjson.Number || value.Num != math.Trunc(value.Num) {
 		return nil, protocol.Invalid("%s must be a whole number", name)
 	}
-	return new(int(max(min(value.Num, beyondAnyFeed), -1))), nil
+	return clampCount(value.Num), nil
+}
+
+func clampCount(n float64) *int { return new(int(max(min(n, beyondAnyFeed), -1))) }
+
+func parseDate(written string) (time.Time, error) {
+	date, err := time.Parse(time.RFC3339, written)
+	if err == nil && date.IsZero() { // some languages' least date, which must not read as absent
+		date = date.Add(1)
+	}
+	return date, err
 }

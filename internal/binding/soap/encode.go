@@ -25,7 +25,8 @@ const (
 
 // AppendOpen starts a message whose body is the element name.
 func AppendOpen(dst []byte, namespace, name string) []byte {
-	return appendStart(append(dst, openEnvelope...), namespace, name)
+	dst = append(append(append(dst, openEnvelope+"<"...), name...), ` xmlns="`...)
+	return append(appendText(dst, namespace), `">`...)
 }
 
 // AppendClose ends what [AppendOpen] started.
@@ -93,11 +94,6 @@ func appendElement(dst []byte, name string, value gjson.Result) []byte {
 		dst = append(appendTag(dst, "<", name), value.Raw...)
 	}
 	return appendTag(dst, "</", name)
-}
-
-func appendStart(dst []byte, namespace, name string) []byte {
-	dst = append(append(append(dst, '<'), name...), ` xmlns="`...)
-	return append(appendText(dst, namespace), `">`...)
 }
 
 func appendTag(dst []byte, opener, name string) []byte {
