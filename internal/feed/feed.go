@@ -54,7 +54,7 @@ type segment struct {
 
 // New returns an empty feed whose generated events follow from the seed.
 func New(seed uint64, now func() time.Time) *Feed {
-	return &Feed{seed: seed, now: now, released: [...]int64{endless, endless, endless}}
+	return &Feed{seed: seed, now: now, released: [...]int64{endless, endless, endless}, ids: map[string]bool{}}
 }
 
 // Generate appends orders, and the claims and payments that follow from some. They begin at start, which defaults to now

@@ -40,8 +40,7 @@ func Parse(data []byte) ([]protocol.Event, error) {
 			return nil, fmt.Errorf("line %d: not JSON: %w", lineAt(offset), err)
 		}
 		start := decoder.InputOffset() - int64(len(raw))
-		items := gjson.ParseBytes(raw)
-		items = eventsOfPage(items)
+		items := eventsOfPage(gjson.ParseBytes(raw))
 		if !items.IsArray() {
 			items = gjson.Parse("[" + items.Raw + "]")
 		}

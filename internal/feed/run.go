@@ -101,15 +101,19 @@ var idEncoding = base32.NewEncoding("0123456789ABCDEFGHJKMNPQRSTVWXYZ").WithPadd
 
 // header returns the nth event of a type without its JSON, which costs far more.
 func (r run) header(kind *Type, n int64) protocol.Event {
+	return protocol.Event{ID: r.id(kind, n), Type: kind.EventType, Date: r.date((n+1)*r.every(kind) - 1)}
+}
+
+func (r run) id(kind *Type, n int64) string {
 	if r.Untidy && n%UntidyCycle == caseTwin {
-		return protocol.Event{ID: strings.ToLower(r.header(kind, n-1).ID), Type: kind.EventType, Date: r.date((n+1)*r.every(kind) - 1)}
+		return strings.ToLower(r.id(kind, n-1))
 	}
 	var id [15]byte
 	unique := mix(r.key+uint64(kind.every), uint64(n))
 	binary.BigEndian.PutUint64(id[7:], mix(r.key, unique))
 	binary.BigEndian.PutUint64(id[:], unique)
 	// The leading letter keeps spreadsheets and loose parsers from taking an id for a number.
-	return protocol.Event{ID: "E" + idEncoding.EncodeToString(id[:]), Type: kind.EventType, Date: r.date((n+1)*r.every(kind) - 1)}
+	return "E" + idEncoding.EncodeToString(id[:])
 }
 
 // events returns the events of a type in [from, to).

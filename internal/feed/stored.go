@@ -41,7 +41,7 @@ func (f *Feed) Store(events []protocol.Event) ([]protocol.Event, error) {
 		event.Type = Types[kind].EventType
 		event.Date = cmp.Or(event.Date, now).Truncate(time.Second).UTC()
 		if event.ID == "" {
-			event.ID = run{key: ^f.seed}.header(&Types[kind], int64(len(f.ids)+i)).ID
+			event.ID = run{key: ^f.seed}.id(&Types[kind], int64(len(f.ids)+i))
 		}
 		switch {
 		case f.ids[event.ID] || ids[event.ID]:
@@ -57,9 +57,6 @@ func (f *Feed) Store(events []protocol.Event) ([]protocol.Event, error) {
 		}
 		ids[event.ID], latest[kind] = true, event.Date
 		byType[kind], completed[i] = append(byType[kind], event), event
-	}
-	if f.ids == nil {
-		f.ids = map[string]bool{}
 	}
 	maps.Copy(f.ids, ids)
 	defer f.interruptLive(now)()
