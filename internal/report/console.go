@@ -139,13 +139,12 @@ func (c *Console) Result(result suite.Result) {
 	if c.told == nil {
 		c.told = map[string]bool{}
 	}
+	toldAlready := c.told[kind] && !c.Verbose
 	switch {
-	case result.Status == judge.Passed:
-		detail = ""
-	case result.Status == judge.Skipped && c.told[kind] && !c.Verbose:
+	case result.Status == judge.Passed, result.Status == judge.Skipped && toldAlready:
 		detail = ""
 	case result.Status == judge.Skipped || result.Status == suite.Known && !c.Verbose:
-	case c.told[kind] && !c.Verbose:
+	case toldAlready:
 		detail += repeatLine(result) + "\n"
 	default:
 		detail = Explain(result) + "\n"

@@ -3,7 +3,6 @@ package report
 import (
 	"encoding/json"
 	"io"
-	"slices"
 	"strings"
 
 	"github.com/enstest/enstest/internal/judge"
@@ -16,7 +15,7 @@ func writeCucumber(w io.Writer, run Run) error {
 	var paths []string
 	elements, names := map[string][]object{}, map[string]string{}
 	for _, result := range run.Results {
-		if !slices.Contains(paths, result.Path) {
+		if elements[result.Path] == nil {
 			paths = append(paths, result.Path)
 		}
 		tags := []object{}
