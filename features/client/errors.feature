@@ -29,6 +29,13 @@ Feature: Passing errors
     When the call is never answered at calls 1 and 3
     Then the client stores every event exactly once
 
+  @documented @D11
+  Scenario: A reply that stops halfway
+    Given a backlog of 6 events
+    And pages of 2 events
+    When the reply stops halfway at calls 1 and 3
+    Then the client stores every event exactly once
+
   @assumed @A11
   Scenario: An outage
     Given a backlog of 9 events

@@ -20,7 +20,7 @@ import (
 var weights = map[string]int{
 	"expire": 42, protocol.KillAwaitingReply: 28, tap.Throttled: 18, "empty-page": 16, tap.Arrive: 12, protocol.KillAtChange: 10,
 	tap.Outage: 3, "gateway-outage": 1, "network-outage": 1, tap.Down: 2,
-	tap.StoreFull: 2, tap.StoreRefuses: 2, tap.SecondCopy: 2, "hang": 1,
+	tap.StoreFull: 2, tap.StoreRefuses: 2, tap.SecondCopy: 2, "hang": 1, "stall-body": 1,
 }
 
 const usualWeight = 7

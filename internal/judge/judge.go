@@ -153,8 +153,9 @@ func (j *Judge) observeCall(e *protocol.Entry) {
 	}
 	if e.Held {
 		j.cutShort, j.held = true, true
-		j.found(e, Stalled, "Give every request a timeout, and try again when it runs out. ENS_TIMEOUT_MS suggests one.",
-			"the client waited %s for a reply that never came", words.Brief(e.Done-e.At))
+		j.found(e, Stalled, "Give every request a timeout, and try again when it runs out. ENS_TIMEOUT_MS suggests one. "+
+			"It must cover the reading of the body, which that of Java's HttpRequest and Go's ResponseHeaderTimeout do not.",
+			"the client waited %s for a reply that never came whole", words.Brief(e.Done-e.At))
 	}
 	if e.HasPage() && e.From > s.Asked {
 		j.crashes = 0

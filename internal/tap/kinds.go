@@ -46,11 +46,15 @@ const (
 	intact connectionFate = iota
 	replyLost
 	bodyCut
+	bodyStalled
 	// With these, the call never reaches the service.
 	diverted
 	hung
 	reset
 )
+
+// holds reports whether the client is kept waiting until it gives up.
+func (fate connectionFate) holds() bool { return fate == hung || fate == bodyStalled }
 
 // Names that other packages treat specially.
 const (
@@ -152,6 +156,7 @@ var Kinds = []Kind{
 	breaks("reset", "the connection is reset", reset).with("The call is not handled."),
 	breaks("lost-reply", "the reply is lost", replyLost).with("The call is handled, and then its connection is closed."),
 	breaks("cut-body", "the reply is cut short", bodyCut).with("Half of it is sent."),
+	breaks("stall-body", "the reply stops halfway", bodyStalled).with("Half of it is sent, and then it is held like a hang."),
 	{Name: "latency", Phrase: "the reply is delayed by {duration}", apply: func(e *Effect, f Planned) { e.delay += f.wait() }},
 	endsCookies("expire", "the cookies expire", true, (*account.Account).Expire).with("All that have been issued so far."),
 	endsCookies("expire-older", "all but the newest cookie expire", false, (*account.Account).ExpireOlder),

@@ -45,7 +45,7 @@ func (t *Tap) Serve(w http.ResponseWriter, r *http.Request, request *binding.Req
 	if entry.Paging() || err != nil { // what names no type is taken to be about orders
 		entry.Stream = protocol.Stream{Account: caller.Number, EventType: feed.Types[max(kind, feed.Orders)].EventType}
 	}
-	entry.At, entry.Starved = t.clock.Waited(), t.Queued != nil && t.Queued()
+	entry.At, entry.Starved = t.clock.Waited(), t.queued()
 	effect, released := t.begin(&entry, err == nil && entry.Paging())
 	if err == nil && request.Lookup {
 		effect.answer = t.echo(caller.Number)
@@ -67,7 +67,10 @@ func (t *Tap) Serve(w http.ResponseWriter, r *http.Request, request *binding.Req
 	if response != nil {
 		response.Respell(caller.Account.Spelling())
 	}
-	if effect.connection == hung {
+	if effect.connection == bodyStalled {
+		response.SendHalf(w)
+	}
+	if effect.connection.holds() {
 		entry.Held = t.hang(r, released)
 	} else if effect.delay > 0 {
 		_ = clock.Sleep(r.Context(), t.clock.Real(effect.delay)) // a client that left shows in Lost
@@ -114,17 +117,24 @@ func (t *Tap) answer(rules *account.Account, request *binding.Request, entry *pr
 // hang leaves the call unanswered, and reports whether the client was still waiting at the limit.
 func (t *Tap) hang(r *http.Request, released <-chan struct{}) bool {
 	// The margin lets a client whose timeout equals the limit act first.
-	limit := t.HangLimit + t.HangLimit/20
-	timer := time.NewTimer(t.clock.Real(limit))
-	defer timer.Stop()
-	select {
-	case <-timer.C:
-		return true
-	case <-released:
-	case <-r.Context().Done():
+	for wait := t.clock.Real(t.HangLimit + t.HangLimit/20); ; wait = afterPause {
+		select {
+		case <-time.After(wait):
+			if !t.queued() {
+				return true
+			}
+		case <-released:
+			return false
+		case <-r.Context().Done():
+			return false
+		}
 	}
-	return false
 }
+
+// A paused machine ends the client's timeout and our limit at once, so the client then gets this long to act.
+const afterPause = time.Second
+
+func (t *Tap) queued() bool { return t.Queued != nil && t.Queued() }
 
 func deliver(w http.ResponseWriter, reply *binding.Response, effect Effect) {
 	switch effect.connection {

@@ -114,7 +114,7 @@ func (t *Tap) begin(entry *protocol.Entry, strikable bool) (effect Effect, relea
 		close(waiting)
 		delete(t.hung, entry.Stream)
 	}
-	if effect = t.state.Faults.next(entry); effect.connection == hung && t.process > 0 {
+	if effect = t.state.Faults.next(entry); effect.connection.holds() && t.process > 0 {
 		t.hung[entry.Stream] = make(chan struct{})
 	}
 	if effect.answer != nil {

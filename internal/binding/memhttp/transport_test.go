@@ -24,3 +24,17 @@ func TestAnAbortedReplyIsAResetOrACutBody(t *testing.T) {
 		testkit.Fails(t, err, want)
 	}
 }
+
+func TestHeadersComeBeforeABodyThatStalls(t *testing.T) {
+	left := make(chan struct{})
+	client := http.Client{Transport: Transport{http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		w.(http.Flusher).Flush()
+		<-r.Context().Done()
+		close(left)
+	})}}
+	response, err := client.Do(testkit.Must(http.NewRequestWithContext(t.Context(), http.MethodGet, "http://localhost", nil)))
+	testkit.Check(t, err)
+	testkit.Equal(t, response.StatusCode, http.StatusOK)
+	testkit.Check(t, response.Body.Close())
+	<-left
+}
