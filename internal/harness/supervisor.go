@@ -114,8 +114,8 @@ func (s *supervisor) supervise(ctx context.Context) (finished bool, err error) {
 func (s *supervisor) snapshot() snapshot {
 	now := snapshot{limits: s.limits, contract: s.plan.Contract, store: s.store.storeState}
 	now.brokenAt, now.overlapAt = time.Duration(s.mishaps.brokenAt.Load()), time.Duration(s.mishaps.overlapAt.Load())
-	starved, _ := s.pulse.beat()
-	now.starvedAt, now.starvedFor = max(starved.at, s.tap.LateAt()), starved.total
+	now.starvedAt, now.starvedFor = s.pulse.beat()
+	now.starvedAt = max(now.starvedAt, s.tap.LateAt())
 	s.tap.With(func(state *tap.State) {
 		now.now, now.brokeRule, now.busy = s.clock.Waited(), state.Judge.Breaches() > 0, s.tap.InFlight() > 0
 		s.noteCalls(state.Judge)

@@ -100,6 +100,8 @@ func (p *pending) strike(effect *Effect, at time.Duration, furthest int64) {
 
 const (
 	defaultOutage = 10
+	// An outage is not begun afresh once it has lasted so many times the Patience.
+	longestOutage = 60
 	// A client has caught up at its second page that reaches the end, so that it has polled an idle feed.
 	endsPerCatchUp = 2
 )
@@ -185,6 +187,10 @@ func (s *Schedule) next(call *protocol.Entry) (effect Effect) {
 	for _, p := range s.pending {
 		if !p.concerns(call.Stream) {
 			continue
+		}
+		// A starved call shows nothing of the client's pauses, so the outage counts afresh, as the judge does.
+		if call.Starved && call.At < p.since+longestOutage*s.Patience {
+			p.inARow = min(p.inARow, 1)
 		}
 		if p.inARow > 0 && !s.goesOn(p, call.At, pause) {
 			p.inARow, p.over = 0, p.Chance == 0 && !p.EachAdvance

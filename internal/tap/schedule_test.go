@@ -73,6 +73,19 @@ func TestAnOutageIsUnbrokenWhateverBeginsIt(t *testing.T) {
 	}
 }
 
+func TestAnOutageCountsAfreshAfterAStarvedCall(t *testing.T) {
+	length := func(starved func(call int) bool) (calls int) {
+		s := &Schedule{Patience: time.Second}
+		s.Add(Planned{Fault: Fault{Kind: Outage, Times: 14}})
+		for s.next(&protocol.Entry{At: time.Duration(calls) * time.Second / 2, Starved: starved(calls)}).answer != nil {
+			calls++
+		}
+		return calls
+	}
+	never, once, always := func(int) bool { return false }, func(call int) bool { return call == 8 }, func(int) bool { return true }
+	testkit.Equal(t, []int{length(never), length(once), length(always)}, []int{14, 21, 132})
+}
+
 // The mock's faults have no count but their times.
 func TestAKindWithACountOfItsOwnIsForScenariosOnly(t *testing.T) {
 	for _, kind := range Kinds {
