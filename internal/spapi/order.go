@@ -29,7 +29,7 @@ type written struct {
 type writtenKey struct {
 	orders   *orders
 	position int64
-	included uint
+	included uint32
 }
 
 // cache keeps recent orders from being encoded again, since each poll brings the boundary once more.
@@ -44,7 +44,7 @@ func breakdowns(goods, shipping, tax fixtures.Money) []object {
 }
 
 // write returns the version at a position.
-func (o *orders) write(position int64, included uint) written {
+func (o *orders) write(position int64, included uint32) written {
 	key := writtenKey{o, position, included}
 	order, cached := cache.Get(key)
 	if !cached {

@@ -26,10 +26,10 @@ type orders struct {
 	chosen atomic.Pointer[string]
 
 	mu sync.Mutex
-	// sent has the parts that each version has been sent with, since a store is held to those alone. Past its limit, and
-	// for a version never sent, those of the last call stand in.
-	sent     map[int64]uint
-	lastSent uint
+	// asked has the parts that each version has been asked for with, since a store is held to those alone. Past its
+	// limit, and for a version never sent, those of the last call stand in.
+	asked     map[int64]uint32
+	lastAsked uint32
 }
 
 const changeEvery, changedInBacklog = 3, 20
@@ -37,26 +37,27 @@ const changeEvery, changedInBacklog = 3, 20
 const maxRemembered = 200_000
 
 func newOrders(events *feed.Feed, seed uint64) *orders {
-	return &orders{feed: events, seed: seed, sent: map[int64]uint{}, lastSent: math.MaxUint}
+	return &orders{feed: events, seed: seed, asked: map[int64]uint32{}, lastAsked: math.MaxUint32}
 }
 
-// send returns the version at a position, with those parts.
-func (o *orders) send(position int64, included uint) written {
+// send returns the version at a position, with the parts that the query names. A client that wanted others on its read's
+// first page wants them for every order, and loses them by not asking again.
+func (o *orders) send(position int64, q *query) written {
 	o.mu.Lock()
-	if o.lastSent = included; len(o.sent) < maxRemembered {
-		o.sent[position] |= included
+	if o.lastAsked = q.included | q.first.Included; len(o.asked) < maxRemembered {
+		o.asked[position] |= o.lastAsked
 	}
 	o.mu.Unlock()
-	return o.write(position, included)
+	return o.write(position, q.included)
 }
 
-func (o *orders) partsSent(position int64) uint {
+func (o *orders) partsAsked(position int64) uint32 {
 	o.mu.Lock()
 	defer o.mu.Unlock()
-	if included, known := o.sent[position]; known {
+	if included, known := o.asked[position]; known {
 		return included
 	}
-	return o.lastSent
+	return o.lastAsked
 }
 
 func (o *orders) marketplace() string { return *cmp.Or(o.chosen.Load(), new(amazonCom)) }
@@ -96,7 +97,7 @@ func (o *orders) Header(kind int, position int64) protocol.Event {
 
 func (o *orders) Read(_ int, from, to int64) (events []protocol.Event) {
 	for position := from; position < to; position++ {
-		events = append(events, o.write(position, o.partsSent(position)).Event)
+		events = append(events, o.write(position, o.partsAsked(position)).Event)
 	}
 	return events
 }

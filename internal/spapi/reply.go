@@ -41,7 +41,7 @@ func (Format) Answer(request *binding.Request, reply *protocol.Reply, extra bool
 	return respond(http.StatusOK, reply.Rate, func(dst []byte) []byte {
 		dst = binding.AppendEvents(append(dst, `{"orders":`...), reply.Events, extra)
 		if reply.MorePagesAvailable {
-			dst = fmt.Appendf(dst, `,"pagination":{"nextToken":"%s"}`, sealPaging(reply.PagingCookie.Value, request.Own.(*query).fixed))
+			dst = fmt.Appendf(dst, `,"pagination":{"nextToken":"%s"}`, sealPaging(reply.PagingCookie.Value, request.Own.(*query).first))
 		}
 		name, end := "lastUpdatedBefore", reply.Own.(time.Time)
 		if request.Manner == byCreation {

@@ -32,10 +32,9 @@ type query struct {
 	access  access
 	orderID string
 	// included has a bit for each of the parts.
-	included                            uint
+	included                            uint32
 	marketplaces, statuses, fulfilledBy []string
-	// fixed stands for the parameters that must stay the same from page to page (S3).
-	fixed uint32
+	first                               firstPage
 }
 
 // Format implements [binding.Format].
@@ -121,10 +120,12 @@ func (q *query) readSearch(values url.Values, call *protocol.Call) error {
 		size, _ := strconv.Atoi(values.Get("maxResultsPerPage")) // the account refuses 0
 		call.EventsPerPage = &size
 	}
-	q.fixed = crc32.ChecksumIEEE(fmt.Append(nil, call.StartDate.UnixNano(), call.Until.UnixNano(), call.Manner, q.marketplaces, q.statuses, q.fulfilledBy))
+	q.first.Included = q.included
+	q.first.Fixed = crc32.ChecksumIEEE(fmt.Append(nil, call.StartDate.UnixNano(), call.Until.UnixNano(), call.Manner, q.marketplaces, q.statuses, q.fulfilledBy))
 	if token := values.Get("paginationToken"); token != "" {
-		cookie, fixed, genuine := openPaging(token)
-		if call.Operation, call.PagingCookie = protocol.GetMore, cookie; genuine && fixed != q.fixed {
+		cookie, first, genuine := openPaging(token)
+		call.Operation, call.PagingCookie, q.first.Included = protocol.GetMore, cookie, first.Included
+		if genuine && first.Fixed != q.first.Fixed {
 			errs[5] = protocol.Invalid("beside paginationToken, every parameter but maxResultsPerPage and includedData must be as it was on the first page")
 		}
 	}

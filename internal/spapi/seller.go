@@ -107,7 +107,7 @@ func (s *seller) order(q *query) ([]byte, error) {
 		return nil, &protocol.Error{Code: protocol.NotFound, Message: "no order has this orderId"}
 	}
 	_, latest := s.Versions(feed.Orders, position)
-	return s.send(latest, q.included).JSON, nil
+	return s.send(latest, q).JSON, nil
 }
 
 // search shows each order once, in its latest version: where that lies in the feed or, by creation, where its first does.
@@ -125,7 +125,7 @@ func (s *seller) search(call *protocol.Call, q *query, trim account.Trim, now ti
 		if call.Manner == byCreation && position != first || call.Manner != byCreation && position != latest {
 			continue
 		}
-		if order := s.send(latest, q.included); q.admits(order) {
+		if order := s.send(latest, q); q.admits(order) {
 			reply.Events[i] = order.Event
 		} else {
 			reply.Declined = append(reply.Declined, position)

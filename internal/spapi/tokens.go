@@ -17,8 +17,15 @@ import (
 // escape it (S11).
 const pagingMark = "\xfb\xff\xbf"
 
-func sealPaging(cookie string, fixed uint32) string {
-	token := append(binary.BigEndian.AppendUint32([]byte(pagingMark), fixed), cookie...)
+// A firstPage is what a paging token remembers of the call that began its read.
+type firstPage struct {
+	// Fixed stands for the parameters that must stay the same from page to page (S3), and Included is as in a query.
+	Fixed, Included uint32
+}
+
+func sealPaging(cookie string, first firstPage) string {
+	token, _ := binary.Append([]byte(pagingMark), binary.BigEndian, first) // its size is fixed
+	token = append(token, cookie...)
 	if len(token)%3 == 0 {
 		token = append(token, 0)
 	}
@@ -26,13 +33,14 @@ func sealPaging(cookie string, fixed uint32) string {
 }
 
 // openPaging returns a token that is not genuine as the cookie, for the account to refuse.
-func openPaging(token string) (cookie string, fixed uint32, genuine bool) {
+func openPaging(token string) (cookie string, first firstPage, genuine bool) {
 	raw, err := base64.StdEncoding.Strict().DecodeString(token)
 	rest, marked := bytes.CutPrefix(raw, []byte(pagingMark))
-	if err != nil || !marked || len(rest) <= 4 {
-		return token, 0, false
+	size, short := binary.Decode(rest, binary.BigEndian, &first)
+	if err != nil || !marked || short != nil || size == len(rest) {
+		return token, firstPage{}, false
 	}
-	return strings.TrimSuffix(string(rest[4:]), "\x00"), binary.BigEndian.Uint32(rest), true
+	return strings.TrimSuffix(string(rest[size:]), "\x00"), first, true
 }
 
 // An access is what an access token says.

@@ -37,6 +37,8 @@ var wire = protocol.Wire{
 		"retry-storm":                   "After QuotaExceeded or any other error, pause, and lengthen the pause while it goes on. x-amzn-RateLimit-Limit states the calls a second that are allowed.",
 		"duplicate-event":               "lastUpdatedAfter is inclusive, so each poll brings the boundary again. Drop an order whose orderId and lastUpdatedTime are both stored already.",
 		"duplicate-event/at-least-once": "Under at-least-once a poll may repeat orders only as far back as --look-back before the last one delivered. Narrow the overlap, or raise that flag.",
+		"corrupt-event": "The client alters or loses part of what it stores. Send includedData with every page, and check text encodings, column lengths, " +
+			"time zones, and money kept as a float. If it derives or redacts the field on purpose, leave that out of the lines that enstest reads.",
 		"stalled/crashes": "The client fails at the same place on every start. Its last output and the last calls should show why. " +
 			"If it exits at QuotaExceeded, it must save its bookmark page by page, or wait and go on instead.",
 		"stalled/dead-cookie": "A paginationToken that gets InvalidInput never works again. Search anew from the bookmark.",

@@ -53,9 +53,12 @@ type evidence struct {
 	money  bool
 }
 
-// shows reports whether the column is more than a coincidence, among so many events that have its sent field.
-func (e *evidence) shows(c column, having int) bool {
+// shows reports whether the column is more than a coincidence, among so many events that have its sent field and so many
+// rows that have anything in its stored one.
+func (e *evidence) shows(c column, having, filled int) bool {
 	switch {
+	case c.namedAlike() && !c.form.damaged && e.events == filled && e.weight >= enoughWeight:
+		return true // it is right or empty, so it is that field however often it was lost
 	case 2*e.events <= having:
 		return false
 	case c.form.damaged && e.money:
@@ -94,11 +97,16 @@ func stride(rows int) int {
 
 // findColumns takes rows of one event type. Each stored field has a list: the columns that the sample cannot tell apart.
 func (r Reader) findColumns(rows []row) [][]column {
-	found, having := map[column]*evidence{}, map[string]int{}
+	found, having, filled := map[column]*evidence{}, map[string]int{}, map[string]int{}
 	for i, step := 0, stride(len(rows)); i < len(rows); i += step {
 		event := rows[i].event()
-		fields := fieldsOfJSON(string(event.JSON))
-		copies, others := splitCopies(fields, fieldsOfJSON(rows[i].object))
+		fields, kept := fieldsOfJSON(string(event.JSON)), fieldsOfJSON(rows[i].object)
+		for _, f := range kept {
+			if f.text != "" && f.number != 0 {
+				filled[f.path]++
+			}
+		}
+		copies, others := splitCopies(fields, kept)
 		for _, sent := range fields {
 			if sent = sent.datedAt(event.Date); sent.number == 0 { // any share or multiple of it is 0 too
 				continue
@@ -110,7 +118,7 @@ func (r Reader) findColumns(rows []row) [][]column {
 			}
 		}
 	}
-	likely := slices.DeleteFunc(slices.Collect(maps.Keys(found)), func(c column) bool { return !found[c].shows(c, having[c.sent]) })
+	likely := slices.DeleteFunc(slices.Collect(maps.Keys(found)), func(c column) bool { return !found[c].shows(c, having[c.sent], filled[c.kept]) })
 	// The best come first, and each stored field is taken once. A damaged copy does no harm beside a whole one.
 	rank := func(c column) []int {
 		if c.form.damaged {

@@ -200,6 +200,31 @@ func TestAColumnThatIsDerivedIsNoDamage(t *testing.T) {
 	}
 }
 
+func TestASumOverAnotherOrderIsDamage(t *testing.T) {
+	var before gjson.Result
+	spoilt := 0
+	ledger := read(1, 20, func(_, o gjson.Result, _ bool) object {
+		amount := o.Get("Total").Float()
+		if before.Exists() && before.Get("OrderId").Str != o.Get("OrderId").Str && spoilt < 2 {
+			amount, spoilt = amount+before.Get("Total").Float(), spoilt+1
+		}
+		before = o
+		return object{"amount": amount}
+	})
+	testkit.Equal(t, len(ledger.Changed), 2)
+}
+
+func TestAFieldThatIsLostInMostEventsIsKnownByItsName(t *testing.T) {
+	changed := func(name string, otherwise any) int {
+		number := 0
+		return len(read(1, 20, func(_, o gjson.Result, _ bool) object {
+			number++
+			return object{name: either(number <= 4, any(o.Get("Title").Str), otherwise)}
+		}).Changed)
+	}
+	testkit.Equal(t, []int{changed("title", nil), changed("title", ""), changed("title", "(redacted)"), changed("gift", nil)}, []int{16, 16, 0, 0})
+}
+
 func TestWhatStandsInForAnAbsentField(t *testing.T) {
 	events, last := generate(1, protocol.Batch{Count: 12, Untidy: true}), ""
 	later := gjson.GetBytes(events[8].JSON, "Order.ShipTo.PostalCode").Str

@@ -1,33 +1,46 @@
 package ledger
 
 import (
+	"iter"
 	"math"
 	"slices"
 
 	"github.com/tidwall/gjson"
+
+	"github.com/enstest/enstest/internal/protocol"
 )
 
 // Some stored values can be told right or wrong only by the events around their own, up to this many on each side.
 const maxNeighbours = 12
 
-// neighbours returns what the events on one side have in a field, nearest first. The step is 1 or -1.
-func (p place) neighbours(path string, step int64) (fields []field) {
-	var object flatObject
-	for p.position += step; len(fields) < maxNeighbours && p.stream.Sent.Has(p.position); p.position += step {
-		object.read(gjson.ParseBytes(p.event().JSON))
-		found, _ := object.at(path)
-		fields = append(fields, found.field())
+// neighbours yields the events on one side, nearest first. The step is 1 or -1.
+func (p place) neighbours(step int64) iter.Seq[protocol.Event] {
+	return func(yield func(protocol.Event) bool) {
+		for next, left := p, maxNeighbours; left > 0; left-- {
+			if next.position += step; !p.stream.Sent.Has(next.position) || !yield(next.event()) {
+				return
+			}
+		}
 	}
-	return fields
 }
 
-// isSum reports whether a stored number adds up a field over several events in a row, as an order's total does. That
-// equals the field itself wherever an order has one item.
+func fieldOf(event protocol.Event, path string) field {
+	var object flatObject
+	object.read(gjson.ParseBytes(event.JSON))
+	found, _ := object.at(path)
+	return found.field()
+}
+
+// isSum reports whether a stored number adds up a field over several items of one order, as its total does. That equals
+// the field itself wherever an order has one item. Where events name no order, any in a row may be of one.
 func (p place) isSum(path string, own, kept float64) bool {
+	order := KeyOf(p.event(), "OrderId")
 	sums := func(step int64) []float64 {
 		running := []float64{0}
-		for i, f := range p.neighbours(path, step) {
-			running = append(running, running[i]+f.number)
+		for event := range p.neighbours(step) {
+			if KeyOf(event, "OrderId") == order {
+				running = append(running, running[len(running)-1]+fieldOf(event, path).number)
+			}
 		}
 		return running
 	}
@@ -37,6 +50,16 @@ func (p place) isSum(path string, own, kept float64) bool {
 	})
 }
 
+// valuesBeside returns what the neighbours on one side have in a field, if they have it.
+func (p place) valuesBeside(path string, step int64) (values []string) {
+	for event := range p.neighbours(step) {
+		if value := fieldOf(event, path).text; value != "" {
+			values = append(values, value)
+		}
+	}
+	return values
+}
+
 // isLeftOver reports whether what a store has in place of an absent field is the value of the last event that had it.
 // A short value, or one of a field that has few, could as well be the store's default.
 func (p place) isLeftOver(path, kept string) bool {
@@ -44,14 +67,11 @@ func (p place) isLeftOver(path, kept string) bool {
 	if len(kept) < longEnough {
 		return false
 	}
-	isAbsent := func(f field) bool { return f.text == "" }
-	before := slices.DeleteFunc(p.neighbours(path, -1), isAbsent)
-	if len(before) == 0 || before[0].text != kept {
+	before := p.valuesBeside(path, -1)
+	if len(before) == 0 || before[0] != kept {
 		return false
 	}
-	values := map[string]bool{}
-	for _, f := range append(before, slices.DeleteFunc(p.neighbours(path, 1), isAbsent)...) {
-		values[f.text] = true
-	}
-	return len(values) >= manyValues
+	values := append(before, p.valuesBeside(path, 1)...)
+	slices.Sort(values)
+	return len(slices.Compact(values)) >= manyValues
 }
