@@ -47,12 +47,21 @@ func (s *supervisor) befall(ctx context.Context, effect tap.Effect) {
 	var err error
 	m.mend, err = s.session.BreakStore(ctx, s.killer.current(), effect.BreakStore == tap.StoreFull)
 	m.brokenAt.Store(int64(s.clock.Waited()) + 1)
-	if lacking, ok := errors.AsType[protocol.Lacking](err); ok {
-		m.mend, m.unbroken = nil, string(lacking)
+	if m.notesUnbroken(err) {
+		m.mend = nil
 		m.brokenAt.Store(0)
 	} else if err != nil {
 		s.abort(err)
 	}
+}
+
+// notesUnbroken reports whether an error only says that this store cannot be broken, and keeps the reason.
+func (m *mishaps) notesUnbroken(err error) bool {
+	lacking, ok := errors.AsType[protocol.Lacking](err)
+	if ok {
+		m.unbroken = string(lacking)
+	}
+	return ok
 }
 
 // mendStore first looks for a sign that a write was refused: a crash, or an event that was sent and is not stored.
@@ -81,11 +90,10 @@ func (m *mishaps) undo() error {
 		return nil
 	}
 	defer m.brokenAt.Store(0)
-	err := mend()
-	if lacking, ok := errors.AsType[protocol.Lacking](err); ok {
-		m.unbroken, err = string(lacking), nil
+	if err := mend(); !m.notesUnbroken(err) {
+		return err
 	}
-	return err
+	return nil
 }
 
 // endMishaps runs however the scenario ends.
