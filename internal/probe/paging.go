@@ -77,7 +77,8 @@ func (s *Session) CheckAround(first bool) {
 		events := s.reference.drain().events
 		edge = events[len(events)-1]
 	}
-	for _, shift := range []time.Duration{-400 * 24 * time.Hour, -time.Second, 0, time.Second} {
+	const longBefore = -400*24*time.Hour - 250*time.Millisecond // many clients write dates with a fraction
+	for _, shift := range []time.Duration{longBefore, -time.Second, 0, time.Second} {
 		from, known := s.stated(edge.Date.Add(shift)), s.reference.events
 		at := slices.IndexFunc(known, func(e protocol.Event) bool { return !e.Date.Before(from) })
 		if at < 0 || !s.fromOldest && from.Before(known[0].Date) { // the reference cannot tell what should come

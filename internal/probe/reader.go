@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/enstest/enstest/internal/judge/ledger"
 	"github.com/enstest/enstest/internal/protocol"
 	"github.com/enstest/enstest/internal/words"
 )
@@ -173,6 +174,10 @@ func sameEvents(rule string, want, got []protocol.Event) {
 	for i := range min(len(want), len(got)) {
 		if want[i].ID != got[i].ID || !want[i].Date.Equal(got[i].Date) {
 			broke(rule, "event %d of the read is %q, where another read has %q", i+1, got[i].ID, want[i].ID)
+		}
+		// The rest of a payload may change with time, or from call to call.
+		if ledger.KeyOf(want[i], "OrderId") != ledger.KeyOf(got[i], "OrderId") {
+			broke(rule, "event %q is not of the same order in two reads", got[i].ID)
 		}
 	}
 }
