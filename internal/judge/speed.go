@@ -13,7 +13,7 @@ const slowerBy = 4
 // timeouts, and misses some ways to wait. A verdict that any of those can explain must first hold at a lower speed.
 func (j *Judge) doubt(v Verdict, d *delivery) Verdict {
 	speed, tooLong := j.terms.Speed, slices.Contains(j.terms.About, protocol.LongWaits)
-	if speed <= 1 || v.Status == Passed || v.Status == Skipped {
+	if speed <= 1 || (v.Status == Passed || v.Status == Skipped) && !j.pausesUnclear() {
 		return v
 	}
 	rerun := func(at int) Verdict {
@@ -32,7 +32,7 @@ func (j *Judge) doubt(v Verdict, d *delivery) Verdict {
 
 // needsRealTime holds where any faster clock could mislead. Two copies may share a lease that a database times.
 func (j *Judge) needsRealTime(v Verdict, d *delivery) bool {
-	return v.Status == Inconclusive || j.fellSilent(v, d) || v.breaks(RetryStorm) || slices.Contains(j.terms.About, protocol.TwoCopies)
+	return v.Status == Inconclusive || j.fellSilent(v, d) || v.breaks(RetryStorm) || j.pausesUnclear() || slices.Contains(j.terms.About, protocol.TwoCopies)
 }
 
 func (j *Judge) fellSilent(v Verdict, d *delivery) bool {

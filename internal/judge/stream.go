@@ -30,6 +30,8 @@ type Progress struct {
 
 	// Failing is how long its calls had been failing by the last one.
 	Failing time.Duration
+	// MayHaveNoPause means that a busy machine could explain the gaps in its last long run of failing calls.
+	MayHaveNoPause bool
 
 	// Quickest is the least time that it has taken from one page to the next in mid-read, beyond any wait.
 	Quickest time.Duration

@@ -189,6 +189,8 @@ func (j *Judge) untested(h *protocol.History, d *delivery, checked Checked) (Sta
 		return Inconclusive, "the client was due no event, so nothing could be missed"
 	case h.Facts.Unbroken != "":
 		return Skipped, "the store could not be broken: " + h.Facts.Unbroken
+	case j.pausesUnclear() && slices.Contains(h.Terms.Aims, protocol.Retries):
+		return Skipped, "the machine was too busy to show whether the client pauses after errors: some of its retries had no pause. Run this scenario alone"
 	case h.Facts.Cookieless != "":
 		return Skipped, fmt.Sprintf("the fault %q does not apply: the client sends no cookie at that point", h.Facts.Cookieless)
 	}

@@ -74,12 +74,16 @@ func (p *pending) times() int {
 }
 
 // goesOn reports whether an outage that is under way takes in a call, which came after this pause.
-func (s *Schedule) goesOn(p *pending, at, pause time.Duration) bool {
+func (s *Schedule) goesOn(p *pending, call *protocol.Entry, pause time.Duration, inDoubt bool) bool {
 	if p.Kind == Down {
-		return at < p.since+p.wait()
+		return call.At < p.since+p.wait()
+	}
+	mayGrow := call.At < p.since+longestOutage*s.Patience
+	if call.Starved && mayGrow { // it shows nothing of the client's pauses, so the outage counts afresh, as the judge does
+		p.inARow = 1
 	}
 	shownEnough := s.Patience > 0 && p.inARow >= 2 && pause >= s.Patience
-	return p.inARow < cmp.Or(p.Times, defaultOutage) && !shownEnough
+	return (p.inARow < cmp.Or(p.Times, defaultOutage) || inDoubt && mayGrow) && !shownEnough
 }
 
 // spent reports whether a fault will strike no more. A scenario's outage is never cut short by its count.
@@ -100,8 +104,8 @@ func (p *pending) strike(effect *Effect, at time.Duration, furthest int64) {
 
 const (
 	defaultOutage = 10
-	// An outage is not begun afresh once it has lasted so many times the Patience.
-	longestOutage = 60
+	// An outage grows beyond its count only until it has lasted so many times the Patience.
+	longestOutage = 20
 	// A client has caught up at its second page that reaches the end, so that it has polled an idle feed.
 	endsPerCatchUp = 2
 )
@@ -175,8 +179,9 @@ func (s *Schedule) delivered(page *protocol.Entry) {
 	}
 }
 
-// next returns what happens to a call that has just come.
-func (s *Schedule) next(call *protocol.Entry) (effect Effect) {
+// next returns what happens to a call that has just come. inDoubt means that the judge cannot yet tell whether the client
+// pauses after errors.
+func (s *Schedule) next(call *protocol.Entry, inDoubt bool) (effect Effect) {
 	c := s.calls(call.Stream)
 	pause := call.At - c.lastCall
 	c.lastCall = call.At
@@ -188,11 +193,7 @@ func (s *Schedule) next(call *protocol.Entry) (effect Effect) {
 		if !p.concerns(call.Stream) {
 			continue
 		}
-		// A starved call shows nothing of the client's pauses, so the outage counts afresh, as the judge does.
-		if call.Starved && call.At < p.since+longestOutage*s.Patience {
-			p.inARow = min(p.inARow, 1)
-		}
-		if p.inARow > 0 && !s.goesOn(p, call.At, pause) {
+		if p.inARow > 0 && !s.goesOn(p, call, pause, inDoubt) {
 			p.inARow, p.over = 0, p.Chance == 0 && !p.EachAdvance
 		}
 		switch p.calls++; {

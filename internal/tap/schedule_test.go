@@ -17,7 +17,7 @@ var claims = protocol.Stream{EventType: "claim"}
 func struck(s *Schedule, streams ...protocol.Stream) string {
 	var all []string
 	for i, stream := range streams {
-		effect := s.next(&protocol.Entry{Stream: stream, At: time.Duration(i) * time.Second, Cookie: uint64(i)})
+		effect := s.next(&protocol.Entry{Stream: stream, At: time.Duration(i) * time.Second, Cookie: uint64(i)}, false)
 		if effect.answer != nil && len(effect.struck) == 0 {
 			effect.struck = []string{"still " + string(effect.answer.Code)}
 		}
@@ -60,7 +60,7 @@ func TestAnOutageIsUnbrokenWhateverBeginsIt(t *testing.T) {
 		s.Add(planned)
 		for i := range 40 {
 			call := &protocol.Entry{Stream: protocol.Orders, At: time.Duration(i) * time.Second, From: int64(i), Count: 1, More: true}
-			if s.next(call).answer != nil {
+			if s.next(call, false).answer != nil {
 				calls += "X"
 			} else {
 				calls += "."
@@ -73,17 +73,17 @@ func TestAnOutageIsUnbrokenWhateverBeginsIt(t *testing.T) {
 	}
 }
 
-func TestAnOutageCountsAfreshAfterAStarvedCall(t *testing.T) {
-	length := func(starved func(call int) bool) (calls int) {
+func TestAnOutageGrowsWhileItHasShownNothing(t *testing.T) {
+	length := func(starved, inDoubt func(call int) bool) (calls int) {
 		s := &Schedule{Patience: time.Second}
 		s.Add(Planned{Fault: Fault{Kind: Outage, Times: 14}})
-		for s.next(&protocol.Entry{At: time.Duration(calls) * time.Second / 2, Starved: starved(calls)}).answer != nil {
+		for s.next(&protocol.Entry{At: time.Duration(calls) * time.Second / 2, Starved: starved(calls)}, inDoubt(calls)).answer != nil {
 			calls++
 		}
 		return calls
 	}
 	never, once, always := func(int) bool { return false }, func(call int) bool { return call == 8 }, func(int) bool { return true }
-	testkit.Equal(t, []int{length(never), length(once), length(always)}, []int{14, 21, 132})
+	testkit.Equal(t, []int{length(never, never), length(once, never), length(always, never), length(never, always)}, []int{14, 21, 52, 40})
 }
 
 // The mock's faults have no count but their times.

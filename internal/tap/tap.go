@@ -114,7 +114,8 @@ func (t *Tap) begin(entry *protocol.Entry, strikable bool) (effect Effect, relea
 		close(waiting)
 		delete(t.hung, entry.Stream)
 	}
-	if effect = t.state.Faults.next(entry); effect.connection.holds() && t.process > 0 {
+	inDoubt := t.process > 0 && t.state.Judge.Progress(entry.Stream).MayHaveNoPause // the mock alone keeps to its counts
+	if effect = t.state.Faults.next(entry, inDoubt); effect.connection.holds() && t.process > 0 {
 		t.hung[entry.Stream] = make(chan struct{})
 	}
 	if effect.answer != nil {

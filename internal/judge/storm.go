@@ -1,0 +1,101 @@
+package judge
+
+import (
+	"slices"
+	"time"
+
+	"github.com/enstest/enstest/internal/protocol"
+	"github.com/enstest/enstest/internal/words"
+)
+
+const (
+	stormCalls = 10
+	stormGap   = 10 * time.Millisecond
+	// Failing calls may be up to this many times as far apart as the client's quickest pages by slowness alone.
+	slownessSpread = 4
+)
+
+// storm follows a stream's failing calls in a row from one process.
+type storm struct {
+	failures int
+	// throttles counts those at the end that were Throttled, and answered those that got any ENS reply.
+	throttles, answered int
+	gaps                [stormCalls - 1]time.Duration
+	// doubtedUntil is the count of failures by which the last retry that had no pause is forgotten.
+	doubtedUntil int
+}
+
+func (j *Judge) checkStorm(e *protocol.Entry, s *stream) {
+	storm := &s.storm
+	if e.Process != s.Last.Process || e.At < j.overlapEnd || e.Starved {
+		storm.failures, storm.throttles = 0, 0
+	} else if storm.failures > 0 {
+		count(&j.checked.Tested, protocol.Retries, 1)
+	}
+	gap, least := e.At-s.Last.Done, j.leastPause()
+	if storm.gaps[storm.failures%len(storm.gaps)] = gap; storm.failures == 0 {
+		storm.doubtedUntil = 0
+	} else if gap < least && !s.Last.Lost {
+		storm.doubtedUntil = storm.failures + 2*stormCalls
+	}
+	storm.throttles, storm.answered = streak(storm.throttles, e.Code == protocol.Throttled), streak(storm.answered, !e.Lost)
+	if storm.failures = streak(storm.failures, !e.Succeeded()); storm.failures < stormCalls {
+		return
+	}
+	oldest := storm.failures % len(storm.gaps)
+	gaps := slices.Concat(storm.gaps[oldest:], storm.gaps[:oldest])
+	if s.rate > 0 && storm.throttles >= stormCalls {
+		j.checkRate(e, s.rate, gaps)
+		return
+	}
+	median := median(gaps)
+	s.MayHaveNoPause = storm.failures < storm.doubtedUntil && (s.MayHaveNoPause || median < least+slownessSpread*s.Quickest)
+	if median < least && (storm.answered >= stormCalls || outrunsHTTPStack(gaps, least)) {
+		j.found(e, RetryStorm, "Pause after every error, and lengthen the pause while errors go on.",
+			"%d calls in a row failed, with a median of %s between them", stormCalls, words.Brief(max(median, 0)))
+	}
+}
+
+// leastPause goes by real time, wherever real time can confirm a storm, since on a fast clock even no pause looks long.
+func (j *Judge) leastPause() time.Duration {
+	if slices.Contains(j.terms.About, protocol.LongWaits) {
+		return stormGap
+	}
+	return j.terms.OnClock(stormGap)
+}
+
+// pausesUnclear reports whether a run of failures ended before it showed whether the client pauses.
+func (j *Judge) pausesUnclear() bool {
+	for _, s := range j.streams {
+		if s.MayHaveNoPause {
+			return true
+		}
+	}
+	return false
+}
+
+// outrunsHTTPStack reports whether more calls came with no pause than an HTTP stack sends by itself when a connection breaks.
+func outrunsHTTPStack(gaps []time.Duration, pause time.Duration) bool {
+	const ownRetries = 3
+	retries := 0
+	for _, gap := range gaps {
+		if retries = streak(retries, gap < pause); retries > ownRetries {
+			return true
+		}
+	}
+	return false
+}
+
+func median(gaps []time.Duration) time.Duration {
+	return slices.Sorted(slices.Values(gaps))[len(gaps)/2]
+}
+
+// checkRate is for a service that states a rate and no wait. Being throttled is then no mistake, unless the client goes on
+// faster than the rate and its pauses do not grow.
+func (j *Judge) checkRate(e *protocol.Entry, rate float64, gaps []time.Duration) {
+	earlier, later := median(gaps[:len(gaps)/2]), median(gaps[len(gaps)/2+1:])
+	if later.Seconds()*rate < 1 && later < earlier*4/3 {
+		j.found(e, RetryStorm, "Slow down to the stated rate.", "%d calls in a row were throttled, %s apart, where the stated rate is %g a second",
+			stormCalls, words.Brief(max(later, 0)), rate)
+	}
+}
