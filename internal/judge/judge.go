@@ -193,7 +193,9 @@ func (j *Judge) observeEnd(e *protocol.Entry) {
 		count(&j.checked.Exits, j.terms.Reword(describeExit(e, &j.lastCall, j.copies)), 1)
 	}
 	for _, s := range j.streams {
-		s.crashed = s.crashed || e.Kind != protocol.Exited || e.Failed
+		if e.Kind != protocol.Exited || e.Failed {
+			s.crashes++
+		}
 		if e.Kind != protocol.Exited {
 			s.backOff, s.retryAfter = wait{}, wait{} // the client may not have seen its last reply
 			s.disturb(e.At)

@@ -128,8 +128,8 @@ func TestPairsOfHistories(t *testing.T) {
 		{"events that left the history", judge.MissedEvent, begin().open(2, 6, 0).stored(3, 4, 5, 6).due(2, 6), begin().open(2, 6, 0).stored(3, 4, 5, 6)},
 		{"a repeat that is dropped or kept", judge.DuplicateEvent, killed(), killed().stored(1, 2, 3, 4, 3, 4, 5, 6)},
 		{
-			"at least once, a repeat from before the resumed position", judge.DuplicateEvent,
-			killed().promise(atLeastOnce).stored(1, 2, 3, 4, 3, 4, 5, 6), killed().promise(atLeastOnce).stored(1, 2, 3, 4, 2, 5, 6),
+			"at least once, a repeat of what came before a kill or only after it", judge.DuplicateEvent,
+			killed().promise(atLeastOnce).stored(1, 2, 3, 4, 2, 3, 4, 5, 6), killed().promise(atLeastOnce).stored(1, 2, 3, 4, 5, 5, 6),
 		},
 		{
 			"at least once, two repeats for one kill", judge.DuplicateEvent,

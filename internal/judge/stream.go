@@ -58,10 +58,12 @@ type stream struct {
 	pagesInRead         int // since the read was opened or last reached the end
 	strayCalls          int // since the last process ended
 
-	followed         bool // a cookie has been sent
-	otherRun         bool // and one was from before the mock was restarted
-	crashed, expired bool // since the last page delivered
-	replays          []replay
+	followed bool // a cookie has been sent
+	otherRun bool // and one was from before the mock was restarted
+	// These are since the last page delivered. Any end of a process but a clean exit counts as a crash.
+	crashes int
+	expired bool
+	replays []replay
 	// Of the positions sent, the client's filter has left out some and let others through.
 	declined, shown protocol.Ranges
 	// rate is the last that was stated, in calls a second.
@@ -139,20 +141,34 @@ func (s *stream) noteFilter(e *protocol.Entry) {
 }
 
 func (s *stream) deliver(e *protocol.Entry) {
-	if len(s.Sent) > 0 && (s.crashed || e.Operation == protocol.GetEvents || e.From < s.Position) {
-		// Where processes cannot be seen, as in serve, a step back with no other cause is taken for a crash.
-		s.addReplay(replay{protocol.Range{From: e.From, To: s.Sent[len(s.Sent)-1].To}, 1, s.crashed || e.Process == 0 && !s.expired, s.expired})
-	}
+	s.noteStepBack(e)
 	// A client that crashed before it used its first cookie may have saved nothing of where "the latest events" began.
-	if !s.Opened || s.crashed && !s.followed && s.ByCount && e.Limit != nil {
+	if !s.Opened || s.crashes > 0 && !s.followed && s.ByCount && e.Limit != nil {
 		s.Opened, s.Start = true, e.From
 	}
 	s.rate = cmp.Or(e.Rate, s.rate)
-	s.Position, s.crashed, s.expired = e.Page().To, false, false
+	s.Position, s.crashes, s.expired = e.Page().To, 0, false
 	s.pagesInRead++
 	if s.Position > s.Furthest {
 		s.Furthest = s.Position
 		s.move(e.Done)
+	}
+}
+
+// noteStepBack looks at a page that is being delivered.
+func (s *stream) noteStepBack(e *protocol.Entry) {
+	if len(s.Sent) == 0 {
+		return
+	}
+	sentEnd := s.Sent[len(s.Sent)-1].To
+	switch {
+	case s.crashes > 0: // each new process may also hand on what it finds in a queue of its own, with no call to show for it
+		s.addReplay(replay{Range: protocol.Range{To: sentEnd}, times: s.crashes, afterCrash: true})
+	case e.Operation == protocol.GetMore && e.From >= s.Position:
+	case e.Process == 0 && !s.expired: // where processes cannot be seen, as in serve, no other cause is taken for a crash
+		s.addReplay(replay{Range: protocol.Range{From: e.From, To: sentEnd}, times: 1, afterCrash: true})
+	default: // an earlier step back may have left its position short of all that was sent
+		s.addReplay(replay{Range: protocol.Range{From: e.From, To: s.Position}, times: 1, afterExpiry: s.expired})
 	}
 }
 
@@ -161,7 +177,7 @@ func (s *stream) deliver(e *protocol.Entry) {
 func (s *stream) excuseRewrites(at time.Duration) {
 	const often = 1000
 	s.addReplay(replay{Range: protocol.Range{To: s.Position}, times: often, afterCrash: true})
-	s.crashed = true
+	s.crashes++
 	s.disturb(at)
 }
 

@@ -101,6 +101,14 @@ func TestAtLeastOnceLooksBackOnlySoFar(t *testing.T) {
 	testkit.Equal(t, reopened(1, 2, 3, 4, 1, 2, 3, 4, 5, 6), judge.Failed)
 }
 
+func TestALookBackCountsFromTheLatestEventAndNotTheFurthest(t *testing.T) {
+	const hour = 3600
+	s := begin().open(0, 6, 0).restart(protocol.Killed, false).open(0, 2, 0).open(1, 6, 0)
+	s.promise(protocol.Terms{AtLeastOnce: true, LookBack: 15 * time.Minute}).stored(1, 2, 3, 4, 5, 6, 1, 2, 2, 3, 4, 5, 6)
+	s.Ledger.Feeds[0].Events[0].Dates = []int64{hour, 2 * hour, 3 * hour, 4 * hour, 5 * hour, 6 * hour}
+	testkit.Equal(t, judge.Replay(&s.History).Status, judge.Passed)
+}
+
 func TestCrashesThatAClientHasGotOverAreNoStall(t *testing.T) {
 	crashed := func() *story {
 		s := begin().open(0, 6, 0)
