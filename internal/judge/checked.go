@@ -113,8 +113,8 @@ func (c Checked) Lines() (lines []string) {
 		size += " (less than planned, since the client is slow)"
 	}
 	lines = append(lines, "Fields compared: "+cmp.Or(strings.Join(c.Fields, ", "), "none, since the store shows only which events it has"))
-	if len(c.Unlike) > 0 {
-		lines = append(lines, "Not compared where they have a sent field's name but other values: "+strings.Join(c.Unlike, ", "))
+	if unlike := slices.DeleteFunc(slices.Clone(c.Unlike), c.holdsAnotherField); len(unlike) > 0 {
+		lines = append(lines, "Not compared where they have a sent field's name but other values: "+strings.Join(unlike, ", "))
 	}
 	return append(lines,
 		"Kills landed: "+kills+"; "+words.Count(c.Stops, "polite stop"),
@@ -123,6 +123,11 @@ func (c Checked) Lines() (lines []string) {
 		"Went as far as: "+size,
 		"Faults struck: "+list(c.Faults),
 		"Exits of its own: "+list(c.Exits))
+}
+
+// holdsAnotherField reports whether some scenario found which sent field a stored one of this name holds.
+func (c Checked) holdsAnotherField(name string) bool {
+	return slices.ContainsFunc(c.Fields, func(field string) bool { return strings.HasSuffix(field, " as "+name) })
 }
 
 func list(counts map[string]int) string {

@@ -64,7 +64,7 @@ func (o *orders) compose(position int64, has func(part string) bool) written {
 	_ = json.Unmarshal(o.feed.Read(feed.Orders, first, first+1)[0].JSON, &source) // the feed wrote both
 	_ = json.Unmarshal(o.feed.Read(feed.Orders, position, position+1)[0].JSON, &changed)
 	order := written{Event: o.Header(feed.Orders, position), marketplace: o.marketplace(), status: "UNSHIPPED", fulfilledBy: parties[first%5/4]}
-	if first%4 == 2 { // it was shipped before it first showed
+	if first%7%3 == 2 { // it was shipped before it first showed, in a cycle that no quantity shares
 		order.status = "SHIPPED"
 	} else if position != first {
 		order.status = [...]string{"SHIPPED", "CANCELLED", "SHIPPED"}[first%3]

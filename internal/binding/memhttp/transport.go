@@ -65,7 +65,7 @@ func (e *exchange) serve(handler http.Handler, r *http.Request) {
 func (e *exchange) Flush() {
 	if !e.Flushed {
 		e.ResponseRecorder.Flush()
-		e.headers <- e.Result() //nolint:bodyclose // RoundTrip replaces the body
+		e.headers <- e.Result()
 	}
 }
 

@@ -16,6 +16,8 @@ import (
 type column struct {
 	sent, kept string // paths
 	form       form
+	// ofItems means that the sent field lies in a list of like things, such as an order's items.
+	ofItems bool
 }
 
 func (c column) namedAlike() bool { return input.SameName(lastName(c.sent), lastName(c.kept)) }
@@ -97,7 +99,9 @@ func stride(rows int) int {
 
 // findColumns takes rows of one event type. Each stored field has a list: the columns that the sample cannot tell apart.
 func (r Reader) findColumns(rows []row) [][]column {
-	found, having, filled := map[column]*evidence{}, map[string]int{}, map[string]int{}
+	found := map[column]*evidence{}
+	// These count, by path, the events that have a field, those in which it is not 0, and the rows in which it is not empty.
+	present, having, filled := map[string]int{}, map[string]int{}, map[string]int{}
 	for i, step := 0, stride(len(rows)); i < len(rows); i += step {
 		event := rows[i].event()
 		fields, kept := fieldsOfJSON(string(event.JSON)), fieldsOfJSON(rows[i].object)
@@ -108,6 +112,7 @@ func (r Reader) findColumns(rows []row) [][]column {
 		}
 		copies, others := splitCopies(fields, kept)
 		for _, sent := range fields {
+			present[sent.path]++
 			if sent = sent.datedAt(event.Date); sent.number == 0 { // any share or multiple of it is 0 too
 				continue
 			}
@@ -138,6 +143,11 @@ func (r Reader) findColumns(rows []row) [][]column {
 			columns = append(columns, []column{c})
 		} else if best := columns[i][0]; best.kept == c.kept && best.distance() > 0 && slices.Equal(rank(best), rank(c)) {
 			columns[i] = append(columns[i], c)
+		}
+	}
+	for _, alike := range columns {
+		for i := range alike {
+			alike[i].ofItems = isInListOfItems(alike[i].sent, present)
 		}
 	}
 	return columns
@@ -172,7 +182,7 @@ func candidates(sent field, kept []field) (columns []column) {
 		}
 		for _, form := range forms {
 			if form.holds(sent, kept[i]) {
-				columns = append(columns, column{sent.path, kept[i].path, form})
+				columns = append(columns, column{sent: sent.path, kept: kept[i].path, form: form})
 			}
 		}
 	}

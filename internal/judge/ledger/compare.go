@@ -78,6 +78,9 @@ func (c *comparer) differences(columns [][]column, row row) (want, got map[strin
 	}
 	c.sent.read(gjson.ParseBytes(event.JSON))
 	c.kept.read(gjson.Parse(row.object))
+	if slices.Equal(c.sent.leaves, c.kept.leaves) { // the whole event, spelled another way
+		return nil, nil
+	}
 	c.date, c.place = event.Date, row.place
 	differs := func(path, sent string, kept leaf) {
 		if want == nil {
@@ -90,19 +93,25 @@ func (c *comparer) differences(columns [][]column, row row) (want, got map[strin
 			want[path], got[path] = excerpts(sent, kept.text)
 		}
 	}
-	for _, alike := range columns {
+	check := func(alike []column) {
 		if !slices.ContainsFunc(alike, c.holds) && !c.isExplained(alike[0]) {
 			sent, _ := c.sent.at(alike[0].sent)
 			kept, _ := c.kept.at(alike[0].kept)
 			differs(alike[0].inFull(), sent.text, kept)
 		}
 	}
+	for _, alike := range columns {
+		if !alike[0].ofItems {
+			check(alike)
+			continue
+		}
+		for _, ofItem := range c.forEachItem(alike) {
+			check(ofItem)
+		}
+	}
 	// What is left of a field that was lost in every event is no column, and no value either.
 	for _, kept := range c.kept.leaves {
-		within := func(sent leaf) bool {
-			rest, inside := strings.CutPrefix(sent.path, kept.path)
-			return sent.text != "" && inside && (rest == "" || rest[0] == '.')
-		}
+		within := func(sent leaf) bool { return sent.text != "" && sent.isWithin(kept.path) }
 		if kept.text == "[object Object]" || kept.kind == gjson.Null && slices.ContainsFunc(c.sent.leaves, within) {
 			differs(kept.path, "…", kept)
 		}

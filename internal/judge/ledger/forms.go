@@ -16,8 +16,8 @@ import (
 type form struct {
 	// scale is what an amount is multiplied by: 1, or that from units to cents or back.
 	scale float64
-	// damaged is money without its cents, a long number rounded to a float, a date moved by a time zone, or text cut
-	// short under its own name. It is never right.
+	// damaged is money without its cents, a long number rounded to a float, a date moved by a time zone or without
+	// its seconds, or text cut short under its own name. It is never right.
 	damaged bool
 }
 
@@ -72,7 +72,7 @@ func (f form) lacksCents(sent, kept float64) bool {
 func isDamaged(sent, kept field) bool {
 	switch {
 	case !sent.date.IsZero():
-		return isMoved(sent, kept)
+		return isMoved(sent, kept) || lacksSeconds(sent.date, kept.date)
 	case math.Abs(sent.number) >= exactInFloat:
 		return kept.number == sent.number && kept.text != sent.text
 	}
@@ -89,6 +89,10 @@ func isMoved(sent, kept field) bool {
 	}
 	_, offset := sent.date.Zone()
 	return strings.ContainsAny(kept.text[len(time.DateOnly):], "Zz+-") || shift == time.Duration(offset)*time.Second
+}
+
+func lacksSeconds(sent, kept time.Time) bool {
+	return !kept.Equal(sent) && (kept.Equal(sent.Truncate(time.Minute)) || kept.Equal(sent.Round(time.Minute)))
 }
 
 // isOffsetOf knows the offset that a store keeps beside a time of day: as it was written, or in hours, minutes or seconds.

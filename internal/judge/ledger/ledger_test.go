@@ -29,7 +29,7 @@ func orders(seed uint64, count int64) []protocol.Event {
 
 func generate(seed uint64, batch protocol.Batch) []protocol.Event {
 	generated := feed.New(seed, time.Now)
-	generated.GenerateOne(feed.Orders, batch, began.Add(-time.Hour), time.Minute)
+	generated.GenerateOne(feed.Orders, batch, began.Add(-time.Hour), 67*time.Second)
 	return generated.Read(feed.Orders, 0, batch.Count)
 }
 
@@ -143,6 +143,9 @@ func TestADamagedFieldIsFoundUnderAnyName(t *testing.T) {
 		}},
 		"a zone applied twice": {"EventDate as at", func(e, _ gjson.Result, _ bool) object {
 			return object{"at": e.Get("EventDate").Time().Add(time.Hour)}
+		}},
+		"a date without its seconds": {"EventDate as at", func(e, _ gjson.Result, _ bool) object {
+			return object{"at": e.Get("EventDate").Time().Truncate(time.Minute)}
 		}},
 		"JSON in a text column": {"Order.Title", func(_, o gjson.Result, nth bool) object {
 			return object{"payload": either(nth, strings.Replace(o.Raw, `"Title":"`, `"Title":"?`, 1), o.Raw)}

@@ -71,7 +71,7 @@ func (p place) isLeftOver(path, kept string) bool {
 	if len(before) == 0 || before[0] != kept {
 		return false
 	}
-	values := append(before, p.valuesBeside(path, 1)...)
+	values := slices.Concat(before, p.valuesBeside(path, 1))
 	slices.Sort(values)
 	return len(slices.Compact(values)) >= manyValues
 }
