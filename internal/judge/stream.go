@@ -63,7 +63,9 @@ type stream struct {
 	// These are since the last page delivered. Any end of a process but a clean exit counts as a crash.
 	crashes int
 	expired bool
-	replays []replay
+	// brokenTo is the end of the pages that did not arrive whole, part of which a client may have handed on.
+	brokenTo int64
+	replays  []replay
 	// Of the positions sent, the client's filter has left out some and let others through.
 	declined, shown protocol.Ranges
 	// rate is the last that was stated, in calls a second.
@@ -122,6 +124,8 @@ func (s *stream) observe(e *protocol.Entry, slowReply bool) {
 	}
 	if e.HasPage() && !e.Lost {
 		s.deliver(e)
+	} else if e.HasPage() {
+		s.brokenTo = max(s.brokenTo, e.Page().To)
 	}
 	if e.HasPage() {
 		s.Sent.Add(e.Page())
@@ -147,7 +151,7 @@ func (s *stream) deliver(e *protocol.Entry) {
 		s.Opened, s.Start = true, e.From
 	}
 	s.rate = cmp.Or(e.Rate, s.rate)
-	s.Position, s.crashes, s.expired = e.Page().To, 0, false
+	s.Position, s.crashes, s.expired, s.brokenTo = e.Page().To, 0, false, 0
 	s.pagesInRead++
 	if s.Position > s.Furthest {
 		s.Furthest = s.Position
@@ -160,15 +164,15 @@ func (s *stream) noteStepBack(e *protocol.Entry) {
 	if len(s.Sent) == 0 {
 		return
 	}
-	sentEnd := s.Sent[len(s.Sent)-1].To
+	sentEnd, reached := s.Sent[len(s.Sent)-1].To, max(s.Position, s.brokenTo)
 	switch {
 	case s.crashes > 0: // each new process may also hand on what it finds in a queue of its own, with no call to show for it
 		s.addReplay(replay{Range: protocol.Range{To: sentEnd}, times: s.crashes, afterCrash: true})
-	case e.Operation == protocol.GetMore && e.From >= s.Position:
+	case e.Operation == protocol.GetMore && e.From >= reached:
 	case e.Process == 0 && !s.expired: // where processes cannot be seen, as in serve, no other cause is taken for a crash
 		s.addReplay(replay{Range: protocol.Range{From: e.From, To: sentEnd}, times: 1, afterCrash: true})
-	default: // an earlier step back may have left its position short of all that was sent
-		s.addReplay(replay{Range: protocol.Range{From: e.From, To: s.Position}, times: 1, afterExpiry: s.expired})
+	default: // an earlier step back may have left it short of all that was sent
+		s.addReplay(replay{Range: protocol.Range{From: e.From, To: reached}, times: 1, afterExpiry: s.expired})
 	}
 }
 
@@ -191,5 +195,5 @@ func (s *stream) addReplay(r replay) {
 	}
 	// To stay bounded, the judge forgets detail in the client's favour.
 	last := &s.replays[maxReplays-1]
-	*last = replay{Range: protocol.Range{From: min(r.From, last.From), To: r.To}, times: last.times + 1, afterCrash: true}
+	*last = replay{Range: protocol.Range{From: min(r.From, last.From), To: max(r.To, last.To)}, times: last.times + r.times, afterCrash: true}
 }

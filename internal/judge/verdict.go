@@ -190,7 +190,7 @@ func (j *Judge) untested(h *protocol.History, d *delivery, checked Checked) (Sta
 	case h.Facts.Unbroken != "":
 		return Skipped, "the store could not be broken: " + h.Facts.Unbroken
 	case j.pausesUnclear() && slices.Contains(h.Terms.Aims, protocol.Retries):
-		return Skipped, "the machine was too busy to show whether the client pauses after errors: some of its retries had no pause. Run this scenario alone"
+		return Skipped, "pausing was not shown: some retries came at once, and a busy machine or a slow client could explain the gaps before the others"
 	case h.Facts.Cookieless != "":
 		return Skipped, fmt.Sprintf("the fault %q does not apply: the client sends no cookie at that point", h.Facts.Cookieless)
 	}

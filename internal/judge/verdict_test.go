@@ -102,11 +102,35 @@ func TestAtLeastOnceLooksBackOnlySoFar(t *testing.T) {
 }
 
 func TestALookBackCountsFromTheLatestEventAndNotTheFurthest(t *testing.T) {
-	const hour = 3600
 	s := begin().open(0, 6, 0).restart(protocol.Killed, false).open(0, 2, 0).open(1, 6, 0)
-	s.promise(protocol.Terms{AtLeastOnce: true, LookBack: 15 * time.Minute}).stored(1, 2, 3, 4, 5, 6, 1, 2, 2, 3, 4, 5, 6)
-	s.Ledger.Feeds[0].Events[0].Dates = []int64{hour, 2 * hour, 3 * hour, 4 * hour, 5 * hour, 6 * hour}
+	s.promise(protocol.Terms{AtLeastOnce: true, LookBack: 15 * time.Minute}).stored(1, 2, 3, 4, 5, 6, 1, 2, 2, 3, 4, 5, 6).dated()
 	testkit.Equal(t, judge.Replay(&s.History).Status, judge.Passed)
+}
+
+func TestAtLeastOnceAllowsPartOfABrokenReplyAgain(t *testing.T) {
+	status := func(stored ...int) judge.Status {
+		s := begin().open(0, 2, 0)
+		cookie := s.cookie
+		return judge.Replay(&s.more(2, 4).lost().with(cookie).more(2, 6).promise(protocol.Terms{AtLeastOnce: true}).stored(stored...).dated().History).Status
+	}
+	testkit.Equal(t, []judge.Status{status(1, 2, 3, 3, 4, 5, 6), status(1, 2, 2, 3, 4, 5, 6)}, []judge.Status{judge.Passed, judge.Failed})
+}
+
+func TestWhatTheJudgeForgetsOfStepsBackIsInTheClientsFavour(t *testing.T) {
+	s := begin().open(0, 1, 0)
+	for range 1100 {
+		s.open(0, 1, 0)
+	}
+	s.more(1, 6).restart(protocol.Killed, false).open(0, 2, 0).open(1, 6, 0)
+	s.promise(protocol.Terms{AtLeastOnce: true}).stored(1, 2, 3, 4, 5, 6, 1, 2, 2, 3, 4, 5, 6).dated()
+	testkit.Equal(t, judge.Replay(&s.History).Status, judge.Passed)
+}
+
+// dated puts the events an hour apart.
+func (s *story) dated() *story {
+	const hour = 3600
+	s.Ledger.Feeds[0].Events[0].Dates = []int64{hour, 2 * hour, 3 * hour, 4 * hour, 5 * hour, 6 * hour}
+	return s
 }
 
 func TestCrashesThatAClientHasGotOverAreNoStall(t *testing.T) {
