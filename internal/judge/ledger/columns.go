@@ -97,33 +97,48 @@ func stride(rows int) int {
 	return step
 }
 
-// findColumns takes rows of one event type. Each stored field has a list: the columns that the sample cannot tell apart.
-func (r Reader) findColumns(rows []row) [][]column {
-	found := map[column]*evidence{}
-	// These count, by path, the events that have a field, those in which it is not 0, and the rows in which it is not empty.
-	present, having, filled := map[string]int{}, map[string]int{}, map[string]int{}
+// A survey is what a sample of rows shows.
+type survey struct {
+	found map[column]*evidence
+	// having counts, by path, the events that have a sent field, and filled the rows that have anything in a stored one.
+	having, filled map[string]int
+}
+
+// survey takes rows of one event type.
+func (r Reader) survey(rows []row) survey {
+	var sample []row
+	var events [][]field
 	for i, step := 0, stride(len(rows)); i < len(rows); i += step {
-		event := rows[i].event()
-		fields, kept := fieldsOfJSON(string(event.JSON)), fieldsOfJSON(rows[i].object)
+		sample, events = append(sample, rows[i]), append(events, fieldsOfJSON(string(rows[i].event().JSON)))
+	}
+	s, lists := survey{map[column]*evidence{}, map[string]int{}, map[string]int{}}, findItemLists(events)
+	for i, row := range sample {
+		kept, date := fieldsOfJSON(row.object), row.event().Date
 		for _, f := range kept {
 			if f.text != "" && f.number != 0 {
-				filled[f.path]++
+				s.filled[f.path]++
 			}
 		}
-		copies, others := splitCopies(fields, kept)
-		for _, sent := range fields {
-			present[sent.path]++
-			if sent = sent.datedAt(event.Date); sent.number == 0 { // any share or multiple of it is 0 too
+		copies, others := splitCopies(events[i], kept)
+		for _, sent := range lists.withoutSeveral(events[i]) {
+			if sent = sent.datedAt(date); sent.number == 0 { // any share or multiple of it is 0 too
 				continue
 			}
-			having[sent.path]++
+			s.having[sent.path]++
 			for _, c := range append(candidates(sent, copies[sent.path]), candidates(sent, others)...) {
-				found[c] = cmp.Or(found[c], &evidence{values: map[string]bool{}})
-				found[c].add(sent, sent.date.After(r.Began))
+				c.ofItems = lists.has(c.sent)
+				s.found[c] = cmp.Or(s.found[c], &evidence{values: map[string]bool{}})
+				s.found[c].add(sent, sent.date.After(r.Began))
 			}
 		}
 	}
-	likely := slices.DeleteFunc(slices.Collect(maps.Keys(found)), func(c column) bool { return !found[c].shows(c, having[c.sent], filled[c.kept]) })
+	return s
+}
+
+// columns has a list for each stored field: the columns that the sample cannot tell apart.
+func (s survey) columns() [][]column {
+	found := s.found
+	likely := slices.DeleteFunc(slices.Collect(maps.Keys(found)), func(c column) bool { return !found[c].shows(c, s.having[c.sent], s.filled[c.kept]) })
 	// The best come first, and each stored field is taken once. A damaged copy does no harm beside a whole one.
 	rank := func(c column) []int {
 		if c.form.damaged {
@@ -143,11 +158,6 @@ func (r Reader) findColumns(rows []row) [][]column {
 			columns = append(columns, []column{c})
 		} else if best := columns[i][0]; best.kept == c.kept && best.distance() > 0 && slices.Equal(rank(best), rank(c)) {
 			columns[i] = append(columns[i], c)
-		}
-	}
-	for _, alike := range columns {
-		for i := range alike {
-			alike[i].ofItems = isInListOfItems(alike[i].sent, present)
 		}
 	}
 	return columns

@@ -23,7 +23,7 @@ func (r Reader) compare(ledger *protocol.Ledger, rows []row) {
 	if !slices.ContainsFunc(rows, func(row row) bool { return row.object != string(row.event().JSON) }) {
 		rows = rows[:1] // it only remains to name the fields
 	}
-	columns := r.findColumns(rows)
+	columns := r.survey(rows).columns()
 	if !r.Private { // the names in one row can be a buyer's, as the keys of a map
 		ledger.Unlike = append(ledger.Unlike, unlike(columns, rows[0])...)
 	}
@@ -126,8 +126,11 @@ func (c *comparer) holds(column column) bool {
 	if !wasSent {
 		return !c.place.isLeftOver(column.sent, kept.text) || slices.ContainsFunc(c.sent.leaves, func(own leaf) bool { return own.text == kept.text })
 	}
-	return sent.text == kept.text && column.form.scale == 1 ||
-		!c.lost(form{scale: column.form.scale}, sent.field().datedAt(c.date), kept.field(), wasKept)
+	if sent.text == kept.text && column.form.scale == 1 {
+		return true
+	}
+	as, value := form{scale: column.form.scale}, sent.field().datedAt(c.date)
+	return c.isElsewhereInList(as, value, column.kept) || !c.lost(as, value, kept.field(), wasKept)
 }
 
 // isExplained reports whether a column that differs from its sent field is right all the same.
@@ -139,6 +142,8 @@ func (c *comparer) isExplained(column column) bool {
 		return false
 	case column.form.damaged:
 		return !sent.date.IsZero() && slices.ContainsFunc(c.kept.leaves, func(other leaf) bool { return isOffsetOf(other.text, sent.date) })
+	case !sent.date.IsZero(): // a store may keep the date at which it first saw an event, beside that of its change
+		return c.place.isNewVersion() && slices.ContainsFunc(c.kept.leaves, func(other leaf) bool { return unchanged.holds(sent, other.field()) })
 	default:
 		return sent.isMoney() && !column.namedAlike() && c.place.isSum(column.sent, sent.number, kept.number/column.form.scale)
 	}

@@ -1,9 +1,13 @@
 package ledger
 
 import (
+	"errors"
 	"slices"
 	"strconv"
 	"strings"
+	"unicode"
+
+	"github.com/tidwall/gjson"
 )
 
 // An itemPath is a path through a list, cut at the first index: items.2.price is "items.", 2 and ".price".
@@ -25,59 +29,127 @@ func cutAtIndex(path string) (_ itemPath, inList bool) {
 	return itemPath{}, false
 }
 
-func (p itemPath) item(index int) string { return p.list + strconv.Itoa(index) }
-func (p itemPath) at(index int) string   { return p.item(index) + p.rest }
+func (p itemPath) at(index int) string { return p.list + strconv.Itoa(index) + p.rest }
 
-// isInListOfItems goes by whether the list sometimes has one member. In a list of fixed length, such as a price's parts,
-// each place is a field of its own.
-func isInListOfItems(path string, present map[string]int) bool {
-	p, inList := cutAtIndex(path)
-	return inList && present[p.at(0)] > present[p.at(1)]
+func withoutDigits(path string) string {
+	return strings.Join(strings.FieldsFunc(path, unicode.IsDigit), "")
 }
 
-// forEachItem returns what a column of items comes to in this event. A stored list must have every item, in any order.
-// A single stored value may be the sum, the largest or all of them joined, so it is held only to a lone item.
+func listLengths(fields []field) map[string]int {
+	lengths := map[string]int{}
+	for _, f := range fields {
+		if p, inList := cutAtIndex(f.path); inList {
+			lengths[p.list] = max(lengths[p.list], p.index+1)
+		}
+	}
+	return lengths
+}
+
+// itemLists are the lists of like things, such as an order's items. They are known by having one member in some event.
+// In a list of fixed length, such as a price's parts, each place is a field of its own.
+type itemLists map[string]bool
+
+func findItemLists(events [][]field) itemLists {
+	lists := itemLists{}
+	for _, fields := range events {
+		for list, length := range listLengths(fields) {
+			lists[list] = lists[list] || length == 1
+		}
+	}
+	return lists
+}
+
+func (l itemLists) has(path string) bool {
+	p, inList := cutAtIndex(path)
+	return inList && l[p.list]
+}
+
+// withoutSeveral leaves out the items of an event that has several, since only a lone item is sure of its place in a store.
+func (l itemLists) withoutSeveral(fields []field) []field {
+	lengths := listLengths(fields)
+	return slices.DeleteFunc(slices.Clone(fields), func(f field) bool {
+		p, inList := cutAtIndex(f.path)
+		return inList && l[p.list] && lengths[p.list] > 1
+	})
+}
+
+// forEachItem returns what a column of items comes to in this event. A stored list must have every item's value, and none
+// of the event before.
 func (c *comparer) forEachItem(alike []column) (columns [][]column) {
 	first, _ := cutAtIndex(alike[0].sent)
-	kept, isList := cutAtIndex(alike[0].kept)
-	if _, several := c.sent.at(first.at(1)); !isList && several {
-		return nil
-	} else if !isList {
-		return [][]column{alike}
+	items := 1
+	for c.sent.hasAny(first.list + strconv.Itoa(items)) {
+		items++
 	}
-	for index := 0; c.sent.hasAny(first.item(index)); index++ {
-		here := moved(alike, index, kept.at(index))
-		if !slices.ContainsFunc(here, c.holds) {
-			here = moved(alike, index, kept.at(c.counterpart(first.item(index), kept, index)))
+	if items > 1 && c.standsForAll(alike[0], items) {
+		return nil
+	}
+	for index := range items {
+		columns = append(columns, forItem(alike, index))
+	}
+	for index, surplus := range c.kept.alongside(alike[0].kept) {
+		if index >= items {
+			columns = append(columns, []column{{sent: first.at(index), kept: surplus.path, form: unchanged}})
 		}
-		columns = append(columns, here)
 	}
 	return columns
 }
 
-func moved(alike []column, index int, kept string) []column {
+// standsForAll reports whether the store may have one value for several items: their sum, the largest, or all of them joined.
+func (c *comparer) standsForAll(column column, items int) bool {
+	if kept, isList := cutAtIndex(column.kept); !isList || kept.index > 0 { // a lone item would be first in a list of items
+		return true
+	}
+	first, _ := cutAtIndex(column.sent)
+	sum := field{leaf: leaf{text: "(sum)", kind: gjson.Number}}
+	for index := range items {
+		value, _ := c.sent.at(first.at(index))
+		sum.number += value.field().number
+	}
+	return sum.number > 0 && c.isElsewhereInList(form{scale: column.form.scale}, sum, column.kept)
+}
+
+func forItem(alike []column, index int) []column {
 	columns := slices.Clone(alike)
 	for i, c := range columns {
-		if columns[i].kept = kept; c.ofItems {
-			sent, _ := cutAtIndex(c.sent)
+		if sent, _ := cutAtIndex(c.sent); c.ofItems {
 			columns[i].sent = sent.at(index)
 		}
 	}
 	return columns
 }
 
-// counterpart returns the index of the stored item that has most of a sent item's values.
-func (c *comparer) counterpart(sentItem string, kept itemPath, likeliest int) int {
-	values := c.sent.textsWithin(sentItem)
-	shared := func(index int) int {
-		return len(slices.DeleteFunc(c.kept.textsWithin(kept.item(index)), func(text string) bool { return !slices.Contains(values, text) }))
+// isElsewhereInList allows for a stored list that is in another order, or leaves out what is 0.
+func (c *comparer) isElsewhereInList(as form, sent field, kept string) bool {
+	if _, inList := cutAtIndex(kept); !inList {
+		return false
 	}
-	for index := 0; c.kept.hasAny(kept.item(index)); index++ {
-		if shared(index) > shared(likeliest) {
-			likeliest = index
+	return sent.number == 0 || slices.ContainsFunc(c.kept.alongside(kept), func(other leaf) bool { return as.holds(sent, other.field()) })
+}
+
+// areItemsApart reports whether two rows of one event are each about another of its items, as those of a join are.
+func areItemsApart(a, b row) bool {
+	const longAsAnID = 8
+	var onlyInA, onlyInB bool
+	for _, sent := range fieldsOfJSON(string(a.event().JSON)) {
+		if _, inList := cutAtIndex(sent.path); inList && sent.isText() && len(sent.text) >= longAsAnID {
+			inA, inB := strings.Contains(a.object, sent.text), strings.Contains(b.object, sent.text)
+			onlyInA, onlyInB = onlyInA || inA && !inB, onlyInB || inB && !inA
 		}
 	}
-	return likeliest
+	return onlyInA && onlyInB
+}
+
+// checkOneRowEach refuses a store that is read with a row for each item, since those rows would look like repeats.
+func checkOneRowEach(rows []row) error {
+	earlier := map[string]row{}
+	for _, row := range rows {
+		if other, repeated := earlier[row.id]; repeated && other.object != row.object && areItemsApart(other, row) {
+			return errors.New("it shows a line for each item of an event. Print one line for each event, with its items in a list")
+		}
+		earlier[row.id] = row
+	}
+	return nil
 }
 
 func (l leaf) isWithin(path string) bool {
@@ -89,11 +161,15 @@ func (o *flatObject) hasAny(path string) bool {
 	return slices.ContainsFunc(o.leaves, func(l leaf) bool { return l.isWithin(path) })
 }
 
-func (o *flatObject) textsWithin(path string) (texts []string) {
-	for _, l := range o.leaves {
-		if l.isWithin(path) {
-			texts = append(texts, l.text)
+// alongside returns the leaves that have this path in any place of its lists.
+func (o *flatObject) alongside(path string) []leaf {
+	if o.inLists == nil {
+		o.inLists = map[string][]leaf{}
+		for _, l := range o.leaves {
+			if _, inList := cutAtIndex(l.path); inList {
+				o.inLists[withoutDigits(l.path)] = append(o.inLists[withoutDigits(l.path)], l)
+			}
 		}
 	}
-	return texts
+	return o.inLists[withoutDigits(path)]
 }

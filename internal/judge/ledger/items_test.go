@@ -45,10 +45,21 @@ func TestAStoreOfOrdersWithSeveralItems(t *testing.T) {
 		"in reverse":       {lines(func(rows []object) []object { slices.Reverse(rows); return rows }), 0},
 		"only the first":   {lines(func(rows []object) []object { return rows[:1] }), 3},
 		"the last is lost": {lines(func(rows []object) []object { return rows[:min(len(rows), 2)] }), 3},
-		"counts mixed up": {lines(func(rows []object) []object {
-			rows[0]["qty"], rows[len(rows)-1]["qty"] = rows[len(rows)-1]["qty"], rows[0]["qty"]
+		"the first's count for all": {lines(func(rows []object) []object {
+			for _, row := range rows {
+				row["qty"] = rows[0]["qty"]
+			}
 			return rows
 		}), 3},
+		"after a line for shipping": {lines(func(rows []object) []object { return append([]object{{"code": "shipping", "qty": 1}}, rows...) }), 0},
+		"their sum in a list": {func(order gjson.Result) object {
+			var count int64
+			for _, item := range order.Get("items").Array() {
+				count += item.Get("count").Int()
+			}
+			return object{"totals": []object{{"n": count}}}
+		}, 0},
+		"in shipments": {func(order gjson.Result) object { return object{"shipments": []object{lines(slices.Clip)(order)}} }, 0},
 		"summed and joined": {func(order gjson.Result) object {
 			var skus []string
 			var count int64
@@ -66,4 +77,12 @@ func TestAStoreOfOrdersWithSeveralItems(t *testing.T) {
 			t.Errorf("%s: compared %v, changed %+v", name, ledger.Compared, ledger.Changed)
 		}
 	}
+}
+
+func TestARowForEachItemIsNoRepeat(t *testing.T) {
+	reader := readerOf(ordersOfItems()...)
+	_, err := reader.Read([]byte(`{"EventId":"e11","sku":"sku-11-0"}` + "\n" + `{"EventId":"e11","sku":"sku-11-1"}` + "\n"))
+	testkit.Fails(t, err, "a line for each item")
+	repeat := testkit.Must(reader.Read([]byte(`{"EventId":"e11","sku":"sku-11-0","row":1}` + "\n" + `{"EventId":"e11","sku":"sku-11-0","row":2}` + "\n")))
+	testkit.Equal(t, repeat.Stored, []string{"e11", "e11"})
 }

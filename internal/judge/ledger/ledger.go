@@ -95,7 +95,7 @@ func (r Reader) Read(store []byte) (protocol.Ledger, error) {
 			ledger.Crossed = append(ledger.Crossed, row.id)
 		}
 	}
-	return ledger, err
+	return ledger, cmp.Or(err, checkOneRowEach(rows))
 }
 
 func (r Reader) match(store []byte) (ledger protocol.Ledger, rows []row, err error) {
@@ -166,7 +166,7 @@ func (r Reader) list(s *Stream, places map[string]place) (protocol.Listing, erro
 			if other, taken := places[key]; key != "" && !taken {
 				places[key] = at
 			} else if key == "" && kind == feed.Orders || other.stream == s && other != at {
-				return listing, fmt.Errorf("--delivered-key %s is not a field that every event sent has a value of its own for; try OrderItemId", r.Key)
+				return listing, fmt.Errorf("--delivered-key %s is not a field that every event sent has a value of its own for, as those of ENS have for OrderItemId", r.Key)
 			}
 		}
 		listing.Events = append(listing.Events, stretch)

@@ -49,10 +49,12 @@ func appendLeaves(leaves []leaf, prefix string, object gjson.Result, depth int) 
 type flatObject struct {
 	leaves []leaf
 	index  map[string]int
+	// inLists is made when it is first needed.
+	inLists map[string][]leaf
 }
 
 func (o *flatObject) read(object gjson.Result) {
-	if o.leaves = flatten(object, o.leaves); o.index == nil {
+	if o.leaves, o.inLists = flatten(object, o.leaves), nil; o.index == nil {
 		o.index = map[string]int{}
 	}
 }

@@ -43,6 +43,12 @@ func linkVersions(replaced map[int64]int64, events feed.Events, kind int, places
 	}
 }
 
+func (p place) isNewVersion() bool {
+	kind, _ := feed.TypeIndex(p.stream.EventType)
+	first, _ := p.stream.Feed.Versions(kind, p.position)
+	return first != p.position
+}
+
 // version picks the one that a line stands for, by the values that only one version has. Lines that show none get the
 // benefit of the doubt: the first is taken for the latest version that was sent, and the second for the one before.
 func (p place) version(l line, unshown map[string]int, shown *int) place {
