@@ -29,7 +29,7 @@ func pythonClient(t *testing.T, script string) []string {
 
 func TestThePythonExamplePasses(t *testing.T) {
 	t.Parallel()
-	testkit.Contains(t, newShell(t).run(0, "client", "--overlap", suiteOr("@smoke or @deploys"), pythonClient(t, "poller.py")), "1 store-full", "1 second-copy")
+	testkit.Contains(t, newShell(t).run(0, "client", "--overlap", suiteOr("@smoke or @deploys"), pythonClient(t, "poller.py")), "2 store-full", "1 second-copy")
 }
 
 func TestAClientOnZeepPasses(t *testing.T) {
@@ -80,7 +80,7 @@ func TestAClientOnPostgreSQLAndItsTwin(t *testing.T) {
 		"--break-store-cmd", `psql -c "alter table events add constraint broken check (false) not valid"`, "--mend-store-cmd", `psql -c "alter table events drop constraint broken"`,
 		"--overlap", "--tags", "@deploys",
 	}
-	testkit.Contains(t, s.run(0, "client", store, refuse, "--", python, filepath.Join(examples, "postgres_poller.py")), "1 store-full", "4 passed in")
+	testkit.Contains(t, s.run(0, "client", store, refuse, "--", python, filepath.Join(examples, "postgres_poller.py")), "2 store-full", "5 passed in")
 	testkit.Contains(t, s.run(1, "client", store, hasty, refuse, "--name", "A store that refuses all writes", "--", python, filepath.Join(root, "cmd/enstest/testdata/two_transactions.py")),
 		"missed-event", "A write failed")
 	testkit.Contains(t, s.run(1, "client", store, "--tags", "@crash", "--fail-fast", "--", python, filepath.Join(root, "cmd/enstest/testdata/two_transactions.py")),

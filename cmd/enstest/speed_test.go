@@ -32,7 +32,7 @@ func TestAProductionClientPassesOnAFastClock(t *testing.T) {
 	t.Parallel()
 	output := production(t, 0, "right", "--overlap", suiteOr("@long-waits"))
 	reachedTopSpeed(t, output)
-	testkit.Contains(t, output, "Expect about ", "a wait of 7m0s", " down, ", testkit.Pick("5 of 77 were not checked", "3 passed in"))
+	testkit.Contains(t, output, "Expect about ", "a wait of 7m0s", " down, ", testkit.Pick("5 of 78 were not checked", "3 passed in"))
 }
 
 // scripts/soak holds the same table against real time. No other test runs beside this one: on a machine so starved that a call
@@ -85,7 +85,7 @@ func TestTheJavaExampleAsTheManualRunsIt(t *testing.T) {
 	if testkit.Pick(true, false) { // the sample has no long wait
 		reachedTopSpeed(t, output)
 	}
-	testkit.Contains(t, output, "Clock: up to ", "1 store-full", "1 second-copy", testkit.Pick("7 of 77 were not checked", "4 passed in"))
+	testkit.Contains(t, output, "Clock: up to ", "2 store-full", "1 second-copy", testkit.Pick("7 of 78 were not checked", "5 passed in"))
 }
 
 func TestFailFastLeavesTheRestUnrun(t *testing.T) {

@@ -24,6 +24,15 @@ Feature: The client's own world fails
       | runs out of space  |
       | refuses all writes |
 
+  # A client that keeps a failed write in memory and goes on loses it only if it dies meanwhile.
+  @documented @D11
+  Scenario: Killed while the store is full
+    Given a backlog of 120 events
+    And pages of 30 events
+    When the store runs out of space at call 2
+    And the client is killed awaiting its reply at call 4
+    Then the client stores every event exactly once
+
   # Events arrive while both run. Then the first is killed, and the second must take over.
   @overlap @documented @D11
   Scenario: Two copies run at once

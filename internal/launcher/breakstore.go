@@ -57,14 +57,15 @@ func storeSize(folder string) (size int64, found bool) {
 	return size, found
 }
 
-// BreakStore uses the user's functions or, with none, has Env.Store refuse each Commit.
-func (s *functionSession) BreakStore(ctx context.Context, _ *Process, _ bool) (mend func() error, err error) {
+// BreakStore uses the user's functions or, with none, has Env.Store refuse each Commit. A full one still takes a checkpoint alone.
+func (s *functionSession) BreakStore(ctx context.Context, _ *Process, full bool) (mend func() error, err error) {
 	switch ctx = context.WithoutCancel(ctx); {
 	case s.Break != nil:
 		return func() error { return s.Mend(ctx, s.env) }, s.Break(ctx, s.env)
 	case s.Delivered != nil:
 		return nothingToMend, protocol.Lacking("it is the client's own. Set BreakStore and MendStore in the options")
 	}
+	s.full.Store(full)
 	s.broken.Store(true)
 	return func() error {
 		s.broken.Store(false)

@@ -36,8 +36,9 @@ type functionSession struct {
 	env      Env
 	endpoint http.Handler
 	output   Tail
-	broken   atomic.Bool
-	lock     chan struct{} // full while a life holds it
+	// A store that is broken may be so only by being full.
+	broken, full atomic.Bool
+	lock         chan struct{} // full while a life holds it
 
 	mu          sync.Mutex
 	lines       []byte

@@ -71,7 +71,7 @@ func (l streamStore) Commit(_ context.Context, events []protocol.Event, checkpoi
 	if l.dead.Load() {
 		s.mu.Unlock()
 		return errKilled
-	} else if s.broken.Load() {
+	} else if s.broken.Load() && (len(events) > 0 || !s.full.Load()) {
 		s.mu.Unlock()
 		return errors.New("the store refuses writes")
 	}
