@@ -13,6 +13,8 @@ const (
 	stormGap   = 10 * time.Millisecond
 	// Failing calls may be up to this many times as far apart as the client's quickest pages by slowness alone.
 	slownessSpread = 4
+	// A gap this many times the least pause is a pause on any machine that is not starved.
+	surePause = 50
 )
 
 // storm follows a stream's failing calls in a row from one process.
@@ -35,6 +37,8 @@ func (j *Judge) checkStorm(e *protocol.Entry, s *stream) {
 	gap, least := e.At-s.Last.Done, j.leastPause()
 	if storm.gaps[storm.failures%len(storm.gaps)] = gap; storm.failures == 0 {
 		storm.doubtedUntil = 0
+	} else if gap >= surePause*least {
+		storm.doubtedUntil, s.MayHaveNoPause = 0, false
 	} else if gap < least && !s.Last.Lost {
 		storm.doubtedUntil = storm.failures + 2*stormCalls
 	}

@@ -190,14 +190,17 @@ func TestBurstsOnABrokenConnectionAreNoStormWhenOtherErrorsFollow(t *testing.T) 
 }
 
 func TestGapsThatABusyMachineCanExplainAreNoPass(t *testing.T) {
-	outage := func(toNextPage, shortest time.Duration) judge.Status {
+	outage := func(toNextPage, shortest, last time.Duration) judge.Status {
 		s := begin().open(0, 1, 0)
 		s.Terms.Aims, s.last().More = []protocol.Aim{protocol.Retries}, true
 		s.after(toNextPage).more(1, 3)
 		for call := range 14 {
 			s.after([]time.Duration{30 * ms, shortest, 40 * ms}[call%3]).fault(protocol.ServiceUnavailable, 0)
 		}
-		return judge.Replay(&s.after(30*ms).more(3, 6).History).Status
+		return judge.Replay(&s.after(last).more(3, 6).History).Status
 	}
-	testkit.Equal(t, []judge.Status{outage(20*ms, 3*ms), outage(20*ms, 25*ms), outage(ms, 3*ms)}, []judge.Status{judge.Skipped, judge.Passed, judge.Passed})
+	testkit.Equal(t, outage(20*ms, 3*ms, 30*ms), judge.Skipped)
+	for _, status := range []judge.Status{outage(20*ms, 25*ms, 30*ms), outage(ms, 3*ms, 30*ms), outage(20*ms, 3*ms, time.Second)} {
+		testkit.Equal(t, status, judge.Passed)
+	}
 }
