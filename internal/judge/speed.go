@@ -6,8 +6,12 @@ import (
 	"github.com/enstest/enstest/internal/protocol"
 )
 
-// A failure that may be due to haste is tried again at this fraction of the speed.
-const slowerBy = 4
+const (
+	// A failure that may be due to haste is tried again at this fraction of the speed.
+	slowerBy = 4
+	// Above this speed, a client's timeout of some seconds is shorter than a busy machine's hiccups.
+	fastestToConfirm = 100
+)
 
 // doubt keeps a fast clock from accusing anyone. Such a clock makes a busy machine look like a hang, shortens the client's
 // timeouts, and misses some ways to wait. A verdict that any of those can explain must first hold at a lower speed.
@@ -22,7 +26,7 @@ func (j *Judge) doubt(v Verdict, d *delivery) Verdict {
 	switch {
 	case !tooLong && j.needsRealTime(v, d):
 		return rerun(1)
-	case !j.terms.Rerun && restsOnTiming(v, d):
+	case (!j.terms.Rerun || speed > fastestToConfirm) && restsOnTiming(v, d):
 		return rerun(max(speed/slowerBy, 1))
 	case j.fellSilent(v, d) && !j.retriedInTime():
 		return Verdict{Status: Skipped, Reason: v.Findings[0].What + ". It has either stopped polling, or waits in a way that the scaled clock does not reach"}
