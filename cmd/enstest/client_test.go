@@ -79,7 +79,8 @@ func TestTheGoExamplePassesInsideAShellScript(t *testing.T) {
 	s.write("run.sh", "#!/bin/sh\ntest \"$1\" = \"at $ENS_ENDPOINT \\${HOME}\" || exit 1\n./poller\necho done\n")
 	output := s.run(0, "client", "--tags", "not @long-waits", "--", "./run.sh", "at ${ENS_ENDPOINT} ${HOME}")
 	progress := regexp.MustCompile(`(?m)^(Expect about|\d+ of \d+:).*\n`)
-	if len(progress.FindAllString(output, -1)) < 2 || strings.Contains(output, "PASS") || strings.Count(progress.ReplaceAllString(output, ""), "\n") > 20 {
+	unwrapped := strings.ReplaceAll(progress.ReplaceAllString(output, ""), "\n    ", " ")
+	if len(progress.FindAllString(output, -1)) < 2 || strings.Contains(output, "PASS") || strings.Count(unwrapped, "\n") > 17 {
 		t.Errorf("a pass is not quiet:\n%s", output)
 	}
 }

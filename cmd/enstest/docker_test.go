@@ -43,7 +43,9 @@ func TestClientsInContainers(t *testing.T) {
 	testkit.Contains(t, newShell(t).run(0, "client", "--overlap", suiteOr("@deploys"), "--image", image, "--", "fixture", "reference"), "1 second-copy")
 	testkit.Contains(t, newShell(t).run(2, "client", hasty, "--delivered-from", "stdout", "--image", image, "--", "fixture", "noisy"), "no event came by stdout")
 	faulty := ofKind("faulty")
-	delete(faulty, "swallows-write-error") // limiting the files of the image's user takes a capability that CI may lack
+	// Limiting the files of the image's user takes a capability that CI may lack.
+	delete(faulty, "swallows-write-error")
+	delete(faulty, "retries-from-memory")
 	atOnce(t, sampleOf(faulty), func(t *testing.T, name string, client clients.Client) {
 		output := newShell(t).run(1, "client", hasty, aimedAt(client), "--image", image, "--", "fixture", name)
 		testkit.Contains(t, output, ")\n  "+client.Rule+": ")

@@ -27,10 +27,10 @@ Feature: The client's own world fails
   # A client that keeps a failed write in memory and goes on loses it only if it dies meanwhile.
   @documented @D11
   Scenario: Killed while the store is full
-    Given a backlog of 120 events
+    Given a backlog of 180 events
     And pages of 30 events
     When the store runs out of space at call 2
-    And the client is killed awaiting its reply at call 4
+    And the client is killed awaiting its reply at call 6
     Then the client stores every event exactly once
 
   # Events arrive while both run. Then the first is killed, and the second must take over.

@@ -183,7 +183,7 @@ func (c Config) play(ctx context.Context, plan Plan, worker int) Outcome {
 	var outcome Outcome
 	service, err := newService(ctx, c, plan, abort)
 	if err == nil {
-		s := &supervisor{service: service, limits: c.limits(plan.Contract)}
+		s := &supervisor{service: service, limits: c.limits(plan.Contract), mishaps: mishaps{changing: make(chan struct{}, 1)}}
 		service.befall = func(effect tap.Effect) { s.befall(ctx, effect) }
 		if s.session, err = c.Client.Open(ctx, service.env(worker), service, service.clock); err == nil {
 			outcome, err = s.run(ctx)

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"slices"
-	"sync"
 	"sync/atomic"
 
 	"github.com/enstest/enstest/internal/launcher"
@@ -15,8 +14,9 @@ import (
 // mishaps are the faults of the client's own world that last a while: a broken store, and a second copy. A call begins
 // them, and the supervisor ends them.
 type mishaps struct {
-	// changing is held while the store is broken or mended, which can take as long as a shell command does.
-	changing sync.Mutex
+	// changing is full while the store is broken or mended, which can take as long as a shell command does. Waiting on a
+	// mutex would stop virtual time.
+	changing chan struct{}
 	mend     func() error
 	over     bool // the scenario is, so the store must stay mended
 	unbroken string
@@ -31,17 +31,18 @@ type mishaps struct {
 // While two copies run, an event arrives now and then, up to this many, so that both would have something to store.
 const eventsPerOverlap = 40
 
+func (m *mishaps) lock() (unlock func()) {
+	m.changing <- struct{}{}
+	return func() { <-m.changing }
+}
+
 func (s *supervisor) befall(ctx context.Context, effect tap.Effect) {
 	m, now := &s.mishaps, int64(s.clock.Waited())+1
 	if effect.SecondCopy {
 		m.overlapAt.CompareAndSwap(0, now)
 	}
-	if effect.BreakStore == "" || !m.brokenAt.CompareAndSwap(0, now) {
-		return
-	}
-	m.changing.Lock()
-	defer m.changing.Unlock()
-	if m.over {
+	defer m.lock()() // so no later call gets its page before the store is broken
+	if effect.BreakStore == "" || m.over || !m.brokenAt.CompareAndSwap(0, now) {
 		return
 	}
 	var err error
@@ -75,8 +76,7 @@ func (s *supervisor) mendStore(ctx context.Context) error {
 		return stream.due && held.Stored < stream.Position-held.Due.From
 	})
 	m := &s.mishaps
-	m.changing.Lock()
-	defer m.changing.Unlock()
+	defer m.lock()()
 	if m.mend != nil && !refused {
 		m.unbroken = "it took every event that was sent meanwhile"
 	}
@@ -104,8 +104,7 @@ func (s *supervisor) endMishaps() error {
 		m.second = nil
 		s.tap.Note(protocol.Entry{Kind: protocol.Stopped, Text: "second copy stopped"})
 	}
-	m.changing.Lock()
-	defer m.changing.Unlock()
+	defer m.lock()()
 	m.over = true
 	return m.undo()
 }
