@@ -24,7 +24,7 @@ func TestEachFaultAsAClientSeesIt(t *testing.T) {
 		"internal-error": "InternalError", "unavailable": "ServiceUnavailable", "outage": "ServiceUnavailable", "throttled": "Throttled",
 		"bad-gateway": "HTTP 502", "hang": "deadline exceeded", "latency": "deadline exceeded", "reset": "GetMore: read", "lost-reply": "GetMore: EOF",
 		"gateway-outage": "HTTP 502", "network-outage": "GetMore: read",
-		"cut-body": "unexpected EOF", "expire": "ExpiredPagingCookie", "invalid-cookie": "InvalidPagingCookie",
+		"cut-body": "unexpected EOF", "stall-body": "deadline exceeded", "expire": "ExpiredPagingCookie", "invalid-cookie": "InvalidPagingCookie",
 		"split-reply": "4 events", "expire-older": "4 events", "short-page": "2 events", "empty-page": "0 events", "unknown-fields": "FutureFlag",
 	}
 	for _, kind := range slices.DeleteFunc(slices.Clone(tap.Kinds), func(k tap.Kind) bool { return k.ScenarioOnly }) {
