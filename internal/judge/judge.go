@@ -42,6 +42,8 @@ type Judge struct {
 	// cutShort is set when the client was stopped with no time to drain, and starved when the harness was the cause.
 	cutShort, starved bool
 	held              bool
+	// waitUnread is set when a wait went untested because the client may not have got the reply that told of it.
+	waitUnread bool
 }
 
 // New returns a judge that has seen nothing.
@@ -197,7 +199,7 @@ func (j *Judge) observeEnd(e *protocol.Entry) {
 			s.crashes++
 		}
 		if e.Kind != protocol.Exited {
-			s.backOff, s.retryAfter = wait{}, wait{} // the client may not have seen its last reply
+			s.backOff, s.retryAfter, s.unsure = wait{}, wait{}, wait{} // the client may not have seen its last reply
 			s.disturb(e.At)
 		} else if e.Failed && j.lastCall.Kind == "" {
 			s.Tries++

@@ -26,7 +26,7 @@ func (j *Judge) doubt(v Verdict, d *delivery) Verdict {
 	switch {
 	case !tooLong && j.needsRealTime(v, d):
 		return rerun(1)
-	case (!j.terms.Rerun || speed > fastestToConfirm) && restsOnTiming(v, d):
+	case v.Reason == waitTooLate, (!j.terms.Rerun || speed > fastestToConfirm) && restsOnTiming(v, d):
 		return rerun(max(speed/slowerBy, 1))
 	case j.fellSilent(v, d) && !j.retriedInTime():
 		return Verdict{Status: Skipped, Reason: v.Findings[0].What + ". It has either stopped polling, or waits in a way that the scaled clock does not reach"}

@@ -15,6 +15,8 @@ func TestAFastClockConvictsOnlyWhereHasteIsNoExcuse(t *testing.T) {
 	silent := func() *story { return begin().open(0, 3, 0).after(time.Minute).giveUp(time.Minute).stored(1, 2, 3) }
 	fast, slower := protocol.Terms{Speed: 60}, protocol.Terms{Speed: 15, Rerun: true}
 	long := protocol.Terms{Speed: 62, Rerun: true, About: []protocol.Subject{protocol.LongWaits}}
+	longBackOff := long
+	longBackOff.Aims = []protocol.Aim{protocol.BackOffs}
 	for name, c := range map[string]struct {
 		story   *story
 		status  judge.Status
@@ -27,6 +29,7 @@ func TestAFastClockConvictsOnlyWhereHasteIsNoExcuse(t *testing.T) {
 		"a gap in the store":          {whole().stored(1, 3, 4, 5, 6).promise(fast), judge.Failed, 0},
 		"a repeat":                    {whole().stored(1, 1, 2, 3, 4, 5, 6).promise(fast), judge.Failed, 0},
 		"a store that may trail":      {whole().stored(1, 2, 3).promise(fast), judge.Inconclusive, 15},
+		"a long wait never read":      {begin().open(0, 3, time.Hour).lost().open(0, 6, 0).promise(longBackOff), judge.Inconclusive, 15},
 		"silent at any speed":         {silent().promise(slower), judge.Inconclusive, 1},
 		"silent, with no real time":   {silent().promise(long), judge.Skipped, 0},
 		"silent after many retries":   {begin().open(0, 3, 0).faults(5, protocol.InternalError, time.Minute).after(time.Hour).giveUp(time.Hour).stored(1, 2, 3).promise(long), judge.Failed, 0},

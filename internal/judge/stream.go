@@ -52,7 +52,8 @@ func (p Progress) Pause() time.Duration {
 type stream struct {
 	Progress
 	backOff, retryAfter wait
-	earlyCalls          int // against A11
+	unsure              wait // came in a reply that was late or lost, and so convicts nobody
+	earlyCalls          int  // against A11
 	storm               storm
 	stall               stall
 	pagesInRead         int // since the read was opened or last reached the end

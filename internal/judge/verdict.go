@@ -166,7 +166,10 @@ func Together(checked Checked) Verdict {
 	return Verdict{Status: Passed, Checked: checked}
 }
 
-const restartEvery = ". Pass --restart-every with the client's real schedule"
+const (
+	restartEvery = ". Pass --restart-every with the client's real schedule"
+	waitTooLate  = "throttling was not tested: the reply that told of the wait was lost or came late, as on an overloaded machine"
+)
 
 var untestedAims = map[protocol.Aim]string{
 	protocol.BackOffs:    "throttling was not tested: no process called again after being given the wait" + restartEvery,
@@ -203,7 +206,11 @@ func (j *Judge) untested(h *protocol.History, d *delivery, checked Checked) (Sta
 		}
 	}
 	for _, aim := range h.Terms.Aims {
-		if checked.Tested[aim] == 0 {
+		switch {
+		case checked.Tested[aim] > 0:
+		case j.waitUnread && (aim == protocol.BackOffs || aim == protocol.RetryAfters):
+			return Inconclusive, waitTooLate
+		default:
 			return Skipped, cmp.Or(untestedAims[aim], string(aim)+" was not tested")
 		}
 	}

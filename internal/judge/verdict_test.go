@@ -57,6 +57,31 @@ func TestWhatWasNotTestedIsNoPass(t *testing.T) {
 	}
 }
 
+func TestAWaitInALateReplyIsTestedOnlyIfItWasKept(t *testing.T) {
+	const wait = time.Minute
+	throttled := func() *story { return begin().open(0, 3, 0).fault(protocol.Throttled, wait) }
+	for name, c := range map[string]struct {
+		*story
+		aim    protocol.Aim
+		status judge.Status
+	}{
+		"a back-off kept":     {begin().open(0, 3, wait).slow().after(wait).more(3, 6), protocol.BackOffs, judge.Passed},
+		"a page given up on":  {begin().open(0, 3, wait).slow().open(0, 6, 0), protocol.BackOffs, judge.Inconclusive},
+		"a page never read":   {begin().open(0, 3, wait).lost().after(wait).open(0, 6, 0), protocol.BackOffs, judge.Inconclusive},
+		"a RetryAfter kept":   {throttled().slow().after(wait).more(3, 6), protocol.RetryAfters, judge.Passed},
+		"a call held up too":  {throttled().slow().after(wait).more(3, 6).queued(), protocol.RetryAfters, judge.Inconclusive},
+		"one cut short":       {throttled().slow().after(wait/2).more(3, 6), protocol.RetryAfters, judge.Inconclusive},
+		"the other sort kept": {throttled().slow().after(wait).more(3, 6), protocol.BackOffs, judge.Skipped},
+		"an exit at the wait": {throttled().slow().restart(protocol.Exited, false).more(3, 6), protocol.RetryAfters, judge.Skipped},
+	} {
+		if v := judge.Replay(&c.promise(protocol.Terms{Aims: []protocol.Aim{c.aim}}).History); v.Status != c.status {
+			t.Errorf("%s: %s: %s %+v", name, v.Status, v.Reason, v.Findings)
+		}
+	}
+}
+
+func (s *story) queued() *story { s.last().Starved = true; return s }
+
 func (s *story) lateCallAtAKill() *story {
 	return s.after(ms).add(protocol.Entry{Kind: protocol.Killed}).after(ms).more(6, 6).add(protocol.Entry{Kind: protocol.Started})
 }

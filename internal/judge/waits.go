@@ -49,19 +49,37 @@ func (j *Judge) checkWaits(e *protocol.Entry, s *stream) {
 	case backOffBinds && e.Operation == protocol.GetEvents && j.cutsShort(s.backOff, e):
 		early(s.backOff, "a page whose BackOffTime", "Continue with GetMore and the cookie. BackOffTime binds the whole read, so GetEvents must wait for it too.")
 	}
-	// Only the call that follows a wait puts it to the test.
-	if backOffBinds && s.backOff.sent == s.Last.Done {
-		j.checked.waited(protocol.BackOffs, s.backOff.length)
-	}
-	if retryBinds && s.retryAfter.sent == s.Last.Done {
-		j.checked.waited(protocol.RetryAfters, s.retryAfter.length)
-	}
+	j.noteTested(e, s)
 	next := wait{sent: e.Done, length: e.Wait, process: e.Process}
 	switch {
+	case !e.HasPage() && e.Code != protocol.Throttled:
 	case e.Lost || j.slowReply(e):
+		s.unsure = next
 	case e.HasPage():
 		s.backOff = next
-	case e.Code == protocol.Throttled:
+	default:
 		s.retryAfter = next
 	}
+}
+
+// noteTested counts the wait that this call follows, since no other call puts it to the test. A wait that the client may
+// never have read counts only if it was surely kept.
+func (j *Judge) noteTested(e *protocol.Entry, s *stream) {
+	follows := func(w wait) bool { return j.binds(w, e) && w.sent == s.Last.Done }
+	if follows(s.backOff) {
+		j.checked.waited(protocol.BackOffs, s.backOff.length)
+	}
+	if follows(s.retryAfter) {
+		j.checked.waited(protocol.RetryAfters, s.retryAfter.length)
+	}
+	switch {
+	case !j.binds(s.unsure, e):
+	case !follows(s.unsure) || s.Last.Lost || e.Starved || j.cutsShort(s.unsure, e):
+		j.waitUnread = true
+	case s.Last.HasPage():
+		j.checked.waited(protocol.BackOffs, s.unsure.length)
+	default:
+		j.checked.waited(protocol.RetryAfters, s.unsure.length)
+	}
+	s.unsure = wait{}
 }
