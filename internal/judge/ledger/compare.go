@@ -67,7 +67,7 @@ func findDiffering(columns [][]column, rows []row) []bool {
 type comparer struct {
 	sent, kept flatObject
 	date       time.Time
-	place      place
+	around     neighbourhood
 }
 
 // differences returns the values that differ, by field.
@@ -81,7 +81,7 @@ func (c *comparer) differences(columns [][]column, row row) (want, got map[strin
 	if slices.Equal(c.sent.leaves, c.kept.leaves) { // the whole event, spelled another way
 		return nil, nil
 	}
-	c.date, c.place = event.Date, row.place
+	c.date, c.around.place = event.Date, row.place
 	differs := func(path, sent string, kept leaf) {
 		if want == nil {
 			want, got = map[string]string{}, map[string]string{}
@@ -124,7 +124,7 @@ func (c *comparer) holds(column column) bool {
 	kept, wasKept := c.kept.at(column.kept)
 	wasKept = wasKept && (kept.kind != gjson.Null || column.namedAlike()) // under another name, null can stand for 0
 	if !wasSent {
-		return !c.place.isLeftOver(column.sent, kept.text) || slices.ContainsFunc(c.sent.leaves, func(own leaf) bool { return own.text == kept.text })
+		return slices.ContainsFunc(c.sent.leaves, func(own leaf) bool { return own.text == kept.text }) || !c.around.isLeftOver(column.sent, kept.text)
 	}
 	if sent.text == kept.text && column.form.scale == 1 {
 		return true
@@ -143,9 +143,9 @@ func (c *comparer) isExplained(column column) bool {
 	case column.form.damaged:
 		return !sent.date.IsZero() && slices.ContainsFunc(c.kept.leaves, func(other leaf) bool { return isOffsetOf(other.text, sent.date) })
 	case !sent.date.IsZero(): // a store may keep the date at which it first saw an event, beside that of its change
-		return c.place.isNewVersion() && slices.ContainsFunc(c.kept.leaves, func(other leaf) bool { return unchanged.holds(sent, other.field()) })
+		return c.around.isNewVersion() && slices.ContainsFunc(c.kept.leaves, func(other leaf) bool { return unchanged.holds(sent, other.field()) })
 	default:
-		return sent.isMoney() && !column.namedAlike() && c.place.isSum(column.sent, sent.number, kept.number/column.form.scale)
+		return sent.isMoney() && !column.namedAlike() && c.around.isSum(column.sent, sent.number, kept.number/column.form.scale)
 	}
 }
 
