@@ -32,7 +32,7 @@ func (c *cookieJar) add(e *protocol.Entry) {
 	if c.young == nil {
 		c.young = map[uint64]issue{}
 	}
-	c.young[e.Issued] = issue{wait{sent: e.Done, length: e.Wait}, e.Stream}
+	c.young[e.Issued] = issue{waitOf(e), e.Stream}
 }
 
 // find returns the zero issue for a cookie that it does not know.
@@ -61,7 +61,7 @@ func (j *Judge) checkCookie(e *protocol.Entry) {
 	switch known := issued.EventType != ""; {
 	case known && issued.Account != e.Account:
 		j.found(e, CrossedStream, keepStreamsApart, "GetMore sent a cookie of account %d with another account's token", issued.Account)
-	case known && j.cutsShort(issued.wait, e) && issued.sent >= j.overlapEnd:
+	case known && j.cutsShort(issued.wait, e) && j.hasOneOwner(issued.wait):
 		j.found(e, EarlyCall, earlyCause, "GetMore came %s after a page whose BackOffTime was %s", words.Brief(e.At-issued.sent), words.Brief(issued.length))
 	case known || e.OtherRun:
 	// For a cookie that may have been forgotten, the service's answer is the only evidence.

@@ -36,9 +36,9 @@ type Judge struct {
 	goneAt   time.Duration
 	survived bool
 	// copies counts the processes that run. Calls cannot be told apart while there are two, so waits bind nobody until
-	// overlapEnd.
-	copies     int
-	overlapEnd time.Duration
+	// aloneFrom.
+	copies    int
+	aloneFrom time.Duration
 	// cutShort is set when the client was stopped with no time to drain, and starved when the harness was the cause.
 	cutShort, starved bool
 	held              bool
@@ -101,7 +101,7 @@ func (j *Judge) Observe(e *protocol.Entry) {
 			s.strayCalls = 0
 		}
 		if j.copies++; j.copies > 1 {
-			j.overlapEnd = math.MaxInt64
+			j.aloneFrom = math.MaxInt64
 		}
 	case protocol.Mended:
 		for _, s := range j.streams {
@@ -180,7 +180,7 @@ func (j *Judge) observeEnd(e *protocol.Entry) {
 	if j.copies = max(j.copies-1, 0); j.copies == 0 {
 		j.goneAt = e.At
 	} else {
-		j.overlapEnd = e.At
+		j.aloneFrom = e.At + 1 // a call of the same instant may be the last of the copy that ended
 	}
 	clear(j.denied)
 	switch e.Kind {

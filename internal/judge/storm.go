@@ -29,7 +29,7 @@ type storm struct {
 
 func (j *Judge) checkStorm(e *protocol.Entry, s *stream) {
 	storm := &s.storm
-	if e.Process != s.Last.Process || e.At < j.overlapEnd || e.Starved {
+	if e.Process != s.Last.Process || e.At < j.aloneFrom || e.Starved {
 		storm.failures, storm.throttles = 0, 0
 	} else if storm.failures > 0 {
 		count(&j.checked.Tested, protocol.Retries, 1)

@@ -115,6 +115,29 @@ func TestWaitsBindNobodyWhileTwoCopiesRun(t *testing.T) {
 	testkit.Equal(t, judge.Replay(&s.open(6, 6, time.Second).more(6, 6).History).Status, judge.Failed)
 }
 
+func TestAWaitThatEitherCopyMayHaveAskedForBindsNeither(t *testing.T) {
+	const wait = time.Minute
+	started := protocol.Entry{Kind: protocol.Started}
+	type step func(*story) *story
+	page := func(s *story) *story { return s.open(0, 3, wait) }
+	throttled := func(s *story) *story { return s.fault(protocol.Throttled, wait) }
+	reopen, goOn := func(s *story) *story { return s.open(0, 6, 0) }, func(s *story) *story { return s.more(3, 6) }
+	for name, c := range map[string]struct{ told, next step }{
+		"GetEvents in a back-off": {page, reopen}, "GetMore in a back-off": {page, goOn}, "a call in a RetryAfter": {throttled, goOn},
+	} {
+		for _, end := range []protocol.Kind{protocol.Exited, protocol.Killed} {
+			for began, want := range map[time.Duration]judge.Status{-ms: judge.Passed, 0: judge.Passed, ms: judge.Failed} {
+				s := begin().add(started).open(0, 3, 0).add(started).after(time.Second).add(protocol.Entry{Kind: end})
+				ended := s.now
+				c.told(s.after(ms)).last().At = ended + began
+				if got := judge.Replay(&c.next(s.after(wait / 2)).History).Status; got != want {
+					t.Errorf("%s, asked for %v after a copy's %s: %s", name, began, end, got)
+				}
+			}
+		}
+	}
+}
+
 func TestAtLeastOnceLooksBackOnlySoFar(t *testing.T) {
 	const minute = 60
 	reopened := func(stored ...int) judge.Status {

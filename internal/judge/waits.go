@@ -18,12 +18,20 @@ const (
 
 // A wait binds the stream that was told it, in the process that was told it.
 type wait struct {
-	sent, length time.Duration
-	process      int
+	// asked is when its call began, and sent when that was answered.
+	asked, sent, length time.Duration
+	process             int
 }
 
+func waitOf(e *protocol.Entry) wait {
+	return wait{asked: e.At, sent: e.Done, length: e.Wait, process: e.Process}
+}
+
+// hasOneOwner reports whether only one copy of the client can have made the call that was told to wait.
+func (j *Judge) hasOneOwner(w wait) bool { return w.asked >= j.aloneFrom }
+
 func (j *Judge) binds(w wait, e *protocol.Entry) bool {
-	return w.length > j.grace() && e.At >= w.sent && w.sent >= j.overlapEnd && (w.process == e.Process || j.terms.WaitsOutliveRestarts)
+	return w.length > j.grace() && e.At >= w.sent && j.hasOneOwner(w) && (w.process == e.Process || j.terms.WaitsOutliveRestarts)
 }
 
 func (j *Judge) grace() time.Duration { return j.terms.OnClock(protocol.TimerGrace) }
@@ -50,7 +58,7 @@ func (j *Judge) checkWaits(e *protocol.Entry, s *stream) {
 		early(s.backOff, "a page whose BackOffTime", "Continue with GetMore and the cookie. BackOffTime binds the whole read, so GetEvents must wait for it too.")
 	}
 	j.noteTested(e, s)
-	next := wait{sent: e.Done, length: e.Wait, process: e.Process}
+	next := waitOf(e)
 	switch {
 	case !e.HasPage() && e.Code != protocol.Throttled:
 	case e.Lost || j.slowReply(e):
