@@ -89,6 +89,7 @@ func Unknown(what, word string, candidates []string) error {
 var separators = strings.NewReplacer("_", "", "-", "", " ", "")
 
 // SameName reports whether two names differ only in case and separators, as EventId and event_id do.
-func SameName(a, b string) bool {
-	return a == b || strings.EqualFold(separators.Replace(a), separators.Replace(b))
-}
+func SameName(a, b string) bool { return a == b || Fold(a) == Fold(b) }
+
+// Fold returns a name without its case and separators.
+func Fold(name string) string { return strings.ToLower(separators.Replace(name)) }

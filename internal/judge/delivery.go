@@ -99,7 +99,11 @@ func (d *delivery) findings() (findings []Finding) {
 				f.Events = append(f.Events, calls.trace(event.listed, s.Sent))
 			}
 			f.What = about(held.Stream, "the store has more than one copy of "+words.Count(f.Count, "event"))
-			if f.Seq, f.Cause = calls.explainDuplicate(f.Events[0]); d.Terms.AtLeastOnce {
+			if f.Seq, f.Cause = calls.explainDuplicate(f.Events[0]); d.Ledger.RepeatsItems {
+				f.What += ", counting lines that list an item more than once"
+				f.Cause = "When an event comes again, the client adds its items to those that it has. Replace them, or give each a unique key."
+			}
+			if d.Terms.AtLeastOnce {
 				f.Reason = "at-least-once"
 				f.Cause += fmt.Sprintf(" At-least-once allows one more copy after a crash, or when a read is reopened as far back as --look-back (%v).", d.Terms.LookBack)
 			}

@@ -128,6 +128,8 @@ type Ledger struct {
 	Changed  []Change
 	// Unlike names the stored fields that have a sent one's name, and other values.
 	Unlike []string
+	// RepeatsItems means that some ids are in Stored again because their line lists an item more than once.
+	RepeatsItems bool
 	// Crossed are the events that are stored under another account's token.
 	Crossed []string
 	// Versioned counts the lines that show which version they are of an event that changed.

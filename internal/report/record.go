@@ -31,19 +31,20 @@ type recordLine struct {
 	Format  string `json:"format,omitempty"`
 	Version int    `json:"version,omitempty"`
 
-	Scenario  *suite.Scenario   `json:"scenario,omitempty"`
-	Duration  time.Duration     `json:"duration,omitempty"`
-	Terms     protocol.Terms    `json:"terms,omitzero"`
-	Facts     protocol.Facts    `json:"facts,omitzero"`
-	Compared  []string          `json:"compared,omitempty"`
-	Unlike    []string          `json:"unlike,omitempty"`
-	Versioned int               `json:"versioned,omitempty"`
-	Entry     *protocol.Entry   `json:"entry,omitempty"`
-	Feed      *protocol.Listing `json:"feed,omitempty"`
-	Events    *protocol.Stretch `json:"events,omitempty"`
-	Stored    []string          `json:"stored,omitempty"`
-	Changed   *protocol.Change  `json:"changed,omitempty"`
-	Crossed   string            `json:"crossed,omitempty"`
+	Scenario     *suite.Scenario   `json:"scenario,omitempty"`
+	Duration     time.Duration     `json:"duration,omitempty"`
+	Terms        protocol.Terms    `json:"terms,omitzero"`
+	Facts        protocol.Facts    `json:"facts,omitzero"`
+	Compared     []string          `json:"compared,omitempty"`
+	Unlike       []string          `json:"unlike,omitempty"`
+	Versioned    int               `json:"versioned,omitempty"`
+	RepeatsItems bool              `json:"repeats_items,omitempty"`
+	Entry        *protocol.Entry   `json:"entry,omitempty"`
+	Feed         *protocol.Listing `json:"feed,omitempty"`
+	Events       *protocol.Stretch `json:"events,omitempty"`
+	Stored       []string          `json:"stored,omitempty"`
+	Changed      *protocol.Change  `json:"changed,omitempty"`
+	Crossed      string            `json:"crossed,omitempty"`
 	// Unjudged is the status of a result that has no history to judge, or that the run's end overtook.
 	Unjudged judge.Status `json:"unjudged,omitempty"`
 	Reason   string       `json:"reason,omitempty"`
@@ -64,7 +65,8 @@ func writeRecord(w io.Writer, run Run) (err error) {
 	write(recordLine{Format: recordFormat, Version: recordVersion})
 	for _, result := range run.Results {
 		past, ledger := &result.History, &result.History.Ledger
-		head := recordLine{Scenario: &result.Scenario, Duration: result.Duration, Terms: past.Terms, Facts: past.Facts, Compared: ledger.Compared, Unlike: ledger.Unlike, Versioned: ledger.Versioned}
+		head := recordLine{Scenario: &result.Scenario, Duration: result.Duration, Terms: past.Terms, Facts: past.Facts}
+		head.Compared, head.Unlike, head.Versioned, head.RepeatsItems = ledger.Compared, ledger.Unlike, ledger.Versioned, ledger.RepeatsItems
 		if len(past.Entries) == 0 || result.Reason == suite.NotRun {
 			head.Unjudged, head.Reason = result.Status, result.Reason
 		}
@@ -146,7 +148,8 @@ func readRecord(r io.Reader) (results []suite.Result, err error) {
 func (l recordLine) result(version int) suite.Result {
 	scenario := *l.Scenario
 	scenario.Name, scenario.Path = words.Printable(scenario.Name), words.Printable(scenario.Path)
-	past := protocol.History{Terms: l.Terms, Facts: l.Facts, Ledger: protocol.Ledger{Compared: l.Compared, Unlike: l.Unlike, Versioned: l.Versioned}}
+	ledger := protocol.Ledger{Compared: l.Compared, Unlike: l.Unlike, Versioned: l.Versioned, RepeatsItems: l.RepeatsItems}
+	past := protocol.History{Terms: l.Terms, Facts: l.Facts, Ledger: ledger}
 	if version == 1 {
 		past.Terms, past.Ledger.Feeds = l.Promise, []protocol.Listing{{Stream: protocol.Orders, Due: l.Due}}
 		past.Terms.Streams = []protocol.Stream{protocol.Orders}

@@ -154,6 +154,18 @@ func TestARecordGivesTheSameVerdictsWhenWrittenAgain(t *testing.T) {
 	}
 }
 
+func TestARecordKeepsThatItemsWereRepeated(t *testing.T) {
+	results := testkit.Must(JudgeRecord(strings.NewReader(`{"format":"enstest-history","version":2}
+{"scenario":{"name":"s"},"repeats_items":true}
+{"entry":{"seq":1,"kind":"call","operation":"GetEvents","eventType":"ssn","issued":"3","count":2}}
+{"feed":{"eventType":"ssn","due":{"from":0,"to":2}}}
+{"events":{"from":0,"ids":["a","b"]}}
+{"stored":["a","b","a"]}
+{"end":true}`)))
+	again := testkit.Must(JudgeRecord(strings.NewReader(written(t, writeRecord, Run{Results: results}))))
+	testkit.Contains(t, Explain(again[0]), "duplicate-event", "list an item more than once")
+}
+
 func FuzzRecord(f *testing.F) {
 	f.Add(`{"format":"enstest-history","version":1}
 {"scenario":{"name":"s"},"due":{"from":0,"to":2}}

@@ -35,7 +35,7 @@ var wire = protocol.Wire{
 		"altered-cookie":                "Send nextToken back as paginationToken, URL-encoded: it has + / and = in it.",
 		"invalid-request":               "The message above names what is allowed. Send an access token in x-amz-access-token, and repeat every other parameter beside paginationToken.",
 		"retry-storm":                   "After QuotaExceeded or any other error, pause, and lengthen the pause while it goes on. x-amzn-RateLimit-Limit states the calls a second that are allowed.",
-		"duplicate-event":               "lastUpdatedAfter is inclusive, so each poll brings the boundary again. Drop an order whose orderId and lastUpdatedTime are both stored already.",
+		"duplicate-event":               "lastUpdatedAfter is inclusive, so each poll brings the boundary again. Drop an order whose orderId and lastUpdatedTime are both stored already. When one has changed, replace its items too.",
 		"duplicate-event/at-least-once": "Under at-least-once a poll may repeat orders only as far back as --look-back before the last one delivered. Narrow the overlap, or raise that flag.",
 		"corrupt-event": "The client alters or loses part of what it stores. Send includedData with every page, and check text encodings, column lengths, " +
 			"time zones, and money kept as a float. If it derives or redacts the field on purpose, leave that out of the lines that enstest reads.",

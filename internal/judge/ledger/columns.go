@@ -18,6 +18,8 @@ type column struct {
 	form       form
 	// ofItems means that the sent field lies in a list of like things, such as an order's items.
 	ofItems bool
+	// namedFor, if set, is the sent field that the column should hold, going by its name. The two have been swapped.
+	namedFor string
 }
 
 func (c column) namedAlike() bool { return input.SameName(lastName(c.sent), lastName(c.kept)) }
@@ -160,6 +162,7 @@ func (s survey) columns() [][]column {
 			columns[i] = append(columns[i], c)
 		}
 	}
+	markSwaps(columns)
 	return columns
 }
 

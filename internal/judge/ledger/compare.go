@@ -33,34 +33,56 @@ func (r Reader) compare(ledger *protocol.Ledger, rows []row) {
 	slices.Sort(ledger.Compared)
 	ledger.Compared = slices.Compact(ledger.Compared)
 	changed := map[string]bool{}
-	for i, differs := range findDiffering(columns, rows) {
-		if !differs || changed[rows[i].id] {
+	for i, found := range compareRows(columns, rows) {
+		if found.copies > 1 { // they are repeats like any other, which at-least-once may excuse
+			ledger.Stored = append(ledger.Stored, slices.Repeat([]string{rows[i].id}, found.copies-1)...)
+			ledger.RepeatsItems = true
+		}
+		if len(found.want) == 0 || changed[rows[i].id] {
 			continue
 		}
-		want, got := new(comparer).differences(columns, rows[i])
-		change := protocol.Change{ID: rows[i].id, Fields: slices.Sorted(maps.Keys(want))}
+		change := protocol.Change{ID: rows[i].id, Fields: slices.Sorted(maps.Keys(found.want))}
 		if !r.Private && len(ledger.Changed) == 0 {
-			change.Diff = strings.ReplaceAll(gocmp.Diff(want, got), "\u00a0", " ") // go-cmp varies its spaces on purpose
+			change.Diff = strings.ReplaceAll(gocmp.Diff(found.want, found.got), "\u00a0", " ") // go-cmp varies its spaces on purpose
 		}
 		changed[change.ID], ledger.Changed = true, append(ledger.Changed, change)
 	}
 }
 
-// findDiffering gives each core a part of the rows.
-func findDiffering(columns [][]column, rows []row) []bool {
-	differs, part := make([]bool, len(rows)), 1+len(rows)/runtime.GOMAXPROCS(0)
+// A difference is how a row departs from its event.
+type difference struct {
+	// want and got have the values that differ, by field.
+	want, got map[string]string
+	// copies, if over 1, is how many times over the row lists an item.
+	copies int
+}
+
+func (d *difference) add(path, sent string, kept leaf) {
+	if d.want == nil {
+		d.want, d.got = map[string]string{}, map[string]string{}
+	}
+	if kept.kind == gjson.Null {
+		kept.text = "(no value)"
+	}
+	if _, told := d.want[path]; !told {
+		d.want[path], d.got[path] = excerpts(sent, kept.text)
+	}
+}
+
+// compareRows gives each core a part of the rows.
+func compareRows(columns [][]column, rows []row) []difference {
+	found, part := make([]difference, len(rows)), 1+len(rows)/runtime.GOMAXPROCS(0)
 	var comparing sync.WaitGroup
 	for from := 0; from < len(rows); from += part {
 		comparing.Go(func() {
 			var c comparer
 			for i := from; i < min(from+part, len(rows)); i++ {
-				want, _ := c.differences(columns, rows[i])
-				differs[i] = len(want) > 0
+				found[i] = c.compare(columns, rows[i])
 			}
 		})
 	}
 	comparing.Wait()
-	return differs
+	return found
 }
 
 // A comparer holds the leaves of one event and its row at a time.
@@ -70,53 +92,56 @@ type comparer struct {
 	around     neighbourhood
 }
 
-// differences returns the values that differ, by field.
-func (c *comparer) differences(columns [][]column, row row) (want, got map[string]string) {
+func (c *comparer) compare(columns [][]column, row row) (found difference) {
 	event := row.event()
 	if row.object == string(event.JSON) {
-		return nil, nil
+		return found
 	}
 	c.sent.read(gjson.ParseBytes(event.JSON))
 	c.kept.read(gjson.Parse(row.object))
 	if slices.Equal(c.sent.leaves, c.kept.leaves) { // the whole event, spelled another way
-		return nil, nil
+		return found
 	}
 	c.date, c.around.place = event.Date, row.place
-	differs := func(path, sent string, kept leaf) {
-		if want == nil {
-			want, got = map[string]string{}, map[string]string{}
-		}
-		if kept.kind == gjson.Null {
-			kept.text = "(no value)"
-		}
-		if _, told := want[path]; !told {
-			want[path], got[path] = excerpts(sent, kept.text)
-		}
-	}
-	check := func(alike []column) {
-		if !slices.ContainsFunc(alike, c.holds) && !c.isExplained(alike[0]) {
-			sent, _ := c.sent.at(alike[0].sent)
-			kept, _ := c.kept.at(alike[0].kept)
-			differs(alike[0].inFull(), sent.text, kept)
-		}
-	}
 	for _, alike := range columns {
 		if !alike[0].ofItems {
-			check(alike)
+			c.check(&found, alike)
 			continue
 		}
 		for _, ofItem := range c.forEachItem(alike) {
-			check(ofItem)
+			c.check(&found, ofItem)
 		}
+	}
+	for _, table := range c.itemTables(columns) {
+		found.copies = max(found.copies, c.checkTable(table, &found))
 	}
 	// What is left of a field that was lost in every event is no column, and no value either.
 	for _, kept := range c.kept.leaves {
 		within := func(sent leaf) bool { return sent.text != "" && sent.isWithin(kept.path) }
 		if kept.text == "[object Object]" || kept.kind == gjson.Null && slices.ContainsFunc(c.sent.leaves, within) {
-			differs(kept.path, "…", kept)
+			found.add(kept.path, "…", kept)
 		}
 	}
-	return want, got
+	return found
+}
+
+func (c *comparer) check(found *difference, alike []column) {
+	best := alike[0]
+	if best.namedFor != "" {
+		held, _ := c.sent.at(best.sent)
+		if meant, _ := c.sent.at(best.namedFor); meant.text != held.text {
+			best.sent = best.namedFor
+			c.tell(found, best)
+		}
+	} else if !slices.ContainsFunc(alike, c.holds) && !c.isExplained(best) {
+		c.tell(found, best)
+	}
+}
+
+func (c *comparer) tell(found *difference, column column) {
+	sent, _ := c.sent.at(column.sent)
+	kept, _ := c.kept.at(column.kept)
+	found.add(column.inFull(), sent.text, kept)
 }
 
 func (c *comparer) holds(column column) bool {

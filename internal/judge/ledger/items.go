@@ -77,10 +77,7 @@ func (l itemLists) withoutSeveral(fields []field) []field {
 // of the event before.
 func (c *comparer) forEachItem(alike []column) (columns [][]column) {
 	first, _ := cutAtIndex(alike[0].sent)
-	items := 1
-	for c.sent.hasAny(first.list + strconv.Itoa(items)) {
-		items++
-	}
+	items := c.countItems(first.list)
 	if items > 1 && c.standsForAll(alike[0], items) {
 		return nil
 	}
@@ -93,6 +90,14 @@ func (c *comparer) forEachItem(alike []column) (columns [][]column) {
 		}
 	}
 	return columns
+}
+
+func (c *comparer) countItems(list string) int {
+	items := 1
+	for c.sent.hasAny(list + strconv.Itoa(items)) {
+		items++
+	}
+	return items
 }
 
 // standsForAll reports whether the store may have one value for several items: their sum, the largest, or all of them joined.
@@ -129,10 +134,9 @@ func (c *comparer) isElsewhereInList(as form, sent field, kept string) bool {
 
 // areItemsApart reports whether two rows of one event are each about another of its items, as those of a join are.
 func areItemsApart(a, b row) bool {
-	const longAsAnID = 8
 	var onlyInA, onlyInB bool
 	for _, sent := range fieldsOfJSON(string(a.event().JSON)) {
-		if _, inList := cutAtIndex(sent.path); inList && sent.isText() && len(sent.text) >= longAsAnID {
+		if _, inList := cutAtIndex(sent.path); inList && sent.couldName() {
 			inA, inB := strings.Contains(a.object, sent.text), strings.Contains(b.object, sent.text)
 			onlyInA, onlyInB = onlyInA || inA && !inB, onlyInB || inB && !inA
 		}

@@ -3,9 +3,11 @@ package ledger
 import (
 	"encoding/json"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/tidwall/gjson"
 
@@ -18,7 +20,7 @@ func ordersOfItems() (events []protocol.Event) {
 	for n := range 12 {
 		var items []object
 		for i := range 1 + 2*(n%4/3) {
-			items = append(items, object{"sku": fmt.Sprint("sku-", n, "-", i), "count": 1 + (n+i)%5})
+			items = append(items, object{"sku": fmt.Sprint("sku-000", n, "-", i), "count": 1 + (n+i)%5})
 		}
 		charges := []object{{"amount": 100.25 + float64(n)}, {"amount": 200.5 + float64(n)}, {"amount": 300.75 + float64(n)}}
 		id := fmt.Sprint("e", n)
@@ -51,6 +53,18 @@ func TestAStoreOfOrdersWithSeveralItems(t *testing.T) {
 			}
 			return rows
 		}), 3},
+		"counts swapped": {lines(func(rows []object) []object {
+			rows[0]["qty"], rows[len(rows)-1]["qty"] = rows[len(rows)-1]["qty"], rows[0]["qty"]
+			return rows
+		}), 3},
+		"in lists of their own, each sorted": {func(order gjson.Result) object {
+			var skus, counts []string
+			for _, item := range order.Get("items").Array() {
+				skus, counts = append(skus, item.Get("sku").Str), append(counts, item.Get("count").Raw)
+			}
+			slices.Sort(counts)
+			return object{"skus": skus, "counts": counts}
+		}, 0},
 		"after a line for shipping": {lines(func(rows []object) []object { return append([]object{{"code": "shipping", "qty": 1}}, rows...) }), 0},
 		"their sum in a list": {func(order gjson.Result) object {
 			var count int64
@@ -73,16 +87,70 @@ func TestAStoreOfOrdersWithSeveralItems(t *testing.T) {
 		}, 0},
 	} {
 		ledger := readRows(ordersOfItems(), func(_, order gjson.Result, _ bool) object { return c.row(order) })
-		if len(ledger.Changed) != c.changed || len(ledger.Compared) < 2 {
+		if len(ledger.Changed) != c.changed || len(ledger.Compared) < 2 || ledger.RepeatsItems {
 			t.Errorf("%s: compared %v, changed %+v", name, ledger.Compared, ledger.Changed)
 		}
 	}
 }
 
+func TestAnItemThatIsListedAgainIsARepeat(t *testing.T) {
+	serial := 0
+	row := func(item gjson.Result, more object) object {
+		serial++
+		fields := object{"line_id": serial, "code": item.Get("sku").Str, "saved": began.Add(time.Duration(serial) * time.Second)}
+		maps.Copy(fields, more)
+		return fields
+	}
+	whole := func(item gjson.Result) object { return row(item, object{"qty": item.Get("count").Int()}) }
+	for name, c := range map[string]struct {
+		rows  func(item gjson.Result) []object
+		extra []string
+	}{
+		"once": {func(item gjson.Result) []object { return []object{whole(item)} }, nil},
+		"one event's twice": {func(item gjson.Result) []object {
+			return either(strings.HasPrefix(item.Get("sku").Str, "sku-0003-"), []object{whole(item), whole(item)}, []object{whole(item)})
+		}, []string{"e3"}},
+		"a lone item three times": {func(item gjson.Result) []object {
+			return either(item.Get("sku").Str == "sku-0000-0", []object{whole(item), whole(item), whole(item)}, []object{whole(item)})
+		}, []string{"e0", "e0"}},
+		"a row for each unit": {func(item gjson.Result) (rows []object) {
+			for range item.Get("count").Int() {
+				rows = append(rows, row(item, nil))
+			}
+			return rows
+		}, nil},
+		"a row for each side of an account": {func(item gjson.Result) []object {
+			return []object{row(item, object{"side": "debit"}), row(item, object{"side": "credit"})}
+		}, nil},
+	} {
+		ledger := readRows(ordersOfItems(), func(_, order gjson.Result, _ bool) object {
+			var rows []object
+			for _, item := range order.Get("items").Array() {
+				rows = append(rows, c.rows(item)...)
+			}
+			return object{"lines": rows}
+		})
+		if extra := ledger.Stored[12:]; !slices.Equal(extra, c.extra) || ledger.RepeatsItems != (len(extra) > 0) || len(ledger.Changed) > 0 {
+			t.Errorf("%s: stored again %v, changed %+v", name, extra, ledger.Changed)
+		}
+	}
+}
+
+func TestItemsThatDifferInNothingStoredAreNoRepeat(t *testing.T) {
+	events := ordersOfItems()
+	events[3].JSON = []byte(`{"EventId":"e3","Order":{"items":[{"id":"a","sku":"the same sku","count":3},{"id":"b","sku":"the same sku","count":4}]}}`)
+	for times, want := range map[int]int{1: 12, 2: 13} {
+		ledger := readRows(events, func(event, order gjson.Result, _ bool) object {
+			return object{"skus": slices.Repeat(order.Get("items.#.sku").Value().([]any), either(event.Get("EventId").Str == "e3", times, 1))}
+		})
+		testkit.Equal(t, len(ledger.Stored), want)
+	}
+}
+
 func TestARowForEachItemIsNoRepeat(t *testing.T) {
 	reader := readerOf(ordersOfItems()...)
-	_, err := reader.Read([]byte(`{"EventId":"e11","sku":"sku-11-0"}` + "\n" + `{"EventId":"e11","sku":"sku-11-1"}` + "\n"))
+	_, err := reader.Read([]byte(`{"EventId":"e11","sku":"sku-00011-0"}` + "\n" + `{"EventId":"e11","sku":"sku-00011-1"}` + "\n"))
 	testkit.Fails(t, err, "a line for each item")
-	repeat := testkit.Must(reader.Read([]byte(`{"EventId":"e11","sku":"sku-11-0","row":1}` + "\n" + `{"EventId":"e11","sku":"sku-11-0","row":2}` + "\n")))
+	repeat := testkit.Must(reader.Read([]byte(`{"EventId":"e11","sku":"sku-00011-0","row":1}` + "\n" + `{"EventId":"e11","sku":"sku-00011-0","row":2}` + "\n")))
 	testkit.Equal(t, repeat.Stored, []string{"e11", "e11"})
 }

@@ -116,3 +116,9 @@ func (f field) isAmount() bool {
 }
 
 func (f field) isText() bool { return f.kind == gjson.String && !f.isAmount() && f.date.IsZero() }
+
+// couldName reports whether a text is as long as an id, which nothing else has by chance.
+func (f field) couldName() bool {
+	const longAsAnID = 8
+	return f.isText() && len(f.text) >= longAsAnID
+}
