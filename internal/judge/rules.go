@@ -33,7 +33,7 @@ var Rules = []Rule{
 	{Name: EarlyCall, timed: true, BrokenWhen: "used a cookie more than 2 ms before its BackOffTime had passed, or twice called within a RetryAfter or sent GetEvents within a BackOffTime. " +
 		"Replies that were lost or took over 250 ms do not count towards the two, and one is enough if it came 2 s or more after the reply."},
 	{Name: RetryStorm, timed: true, BrokenWhen: "made ten failing calls in a row for one stream from one process, with a median gap under 10 ms. " +
-		"Where some got no ENS reply, it is enough to pause after every fourth call, since HTTP stacks try again by themselves."},
+		"It is enough to pause after every fourth call, since HTTP stacks try again by themselves."},
 	{Name: Stalled, timed: true, BrokenWhen: "stopped making progress: it hangs, crashes in a loop or retries a dead cookie."},
 	{Name: UnknownEvent, BrokenWhen: "stored an event that it was never sent."},
 	{Name: MissedEvent, BrokenWhen: "has not stored an event that it was due, after faults stopped and it had time to drain."},

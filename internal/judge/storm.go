@@ -15,16 +15,31 @@ const (
 	slownessSpread = 4
 	// A gap this many times the least pause is a pause on any machine that is not starved.
 	surePause = 50
+	// An HTTP stack may send a call again so many times by itself, with no pause.
+	ownRetries = 3
+	// A busy machine does not break a storm into so many bursts of one length.
+	sureBursts = 6
 )
 
 // storm follows a stream's failing calls in a row from one process.
 type storm struct {
 	failures int
-	// throttles counts those at the end that were Throttled, and answered those that got any ENS reply.
-	throttles, answered int
-	gaps                [stormCalls - 1]time.Duration
+	// throttles counts those at the end that were Throttled.
+	throttles int
+	gaps      [stormCalls - 1]time.Duration
 	// doubtedUntil is the count of failures by which the last retry that had no pause is forgotten.
 	doubtedUntil int
+	// burst counts the retries since the last pause, and likeBursts the bursts in a row that were as long as lastBurst.
+	burst, lastBurst, likeBursts int
+}
+
+func (s *storm) noteRetry(paused bool) {
+	if !paused {
+		s.burst++
+		return
+	}
+	s.likeBursts = streak(s.likeBursts, s.burst > 0 && s.burst == s.lastBurst)
+	s.burst, s.lastBurst = 0, s.burst
 }
 
 func (j *Judge) checkStorm(e *protocol.Entry, s *stream) {
@@ -35,14 +50,15 @@ func (j *Judge) checkStorm(e *protocol.Entry, s *stream) {
 		count(&j.checked.Tested, protocol.Retries, 1)
 	}
 	gap, least := e.At-s.Last.Done, j.leastPause()
+	storm.noteRetry(gap >= least)
 	if storm.gaps[storm.failures%len(storm.gaps)] = gap; storm.failures == 0 {
-		storm.doubtedUntil = 0
-	} else if gap >= surePause*least {
+		storm.doubtedUntil, storm.burst, storm.likeBursts = 0, 0, 0
+	} else if gap >= surePause*least || storm.likeBursts >= sureBursts {
 		storm.doubtedUntil, s.MayHaveNoPause = 0, false
 	} else if gap < least && !s.Last.Lost {
 		storm.doubtedUntil = storm.failures + 2*stormCalls
 	}
-	storm.throttles, storm.answered = streak(storm.throttles, e.Code == protocol.Throttled), streak(storm.answered, !e.Lost)
+	storm.throttles = streak(storm.throttles, e.Code == protocol.Throttled)
 	if storm.failures = streak(storm.failures, !e.Succeeded()); storm.failures < stormCalls {
 		return
 	}
@@ -54,7 +70,7 @@ func (j *Judge) checkStorm(e *protocol.Entry, s *stream) {
 	}
 	median := median(gaps)
 	s.MayHaveNoPause = storm.failures < storm.doubtedUntil && (s.MayHaveNoPause || median < least+slownessSpread*s.Quickest)
-	if median < least && (storm.answered >= stormCalls || outrunsHTTPStack(gaps, least)) {
+	if median < least && outrunsHTTPStack(gaps, least) {
 		j.found(e, RetryStorm, "Pause after every error, and lengthen the pause while errors go on.",
 			"%d calls in a row failed, with a median of %s between them", stormCalls, words.Brief(max(median, 0)))
 	}
@@ -78,9 +94,8 @@ func (j *Judge) pausesUnclear() bool {
 	return false
 }
 
-// outrunsHTTPStack reports whether more calls came with no pause than an HTTP stack sends by itself when a connection breaks.
+// outrunsHTTPStack reports whether more calls came with no pause than an HTTP stack sends by itself.
 func outrunsHTTPStack(gaps []time.Duration, pause time.Duration) bool {
-	const ownRetries = 3
 	retries := 0
 	for _, gap := range gaps {
 		if retries = streak(retries, gap < pause); retries > ownRetries {

@@ -194,16 +194,25 @@ func TestCrashesThatAClientHasGotOverAreNoStall(t *testing.T) {
 }
 
 func TestTheRetriesOfAnHTTPStackAreNoStorm(t *testing.T) {
-	outage := func(callsToAPause int) judge.Status {
-		s := begin().open(0, 3, 0)
-		for call := range 14 {
-			if s.after(ms).fault("", 0).lost(); call%callsToAPause == callsToAPause-1 {
-				s.after(time.Second)
+	for _, code := range []protocol.Code{"", protocol.ServiceUnavailable} {
+		for _, pause := range []time.Duration{25 * ms, time.Second} {
+			for callsToAPause, want := range map[int]judge.Status{1: judge.Passed, 2: judge.Passed, 4: judge.Passed, 5: judge.Failed, 99: judge.Failed} {
+				s := begin().open(0, 3, 0)
+				s.Terms.Aims = []protocol.Aim{protocol.Retries}
+				for call := range 40 {
+					if s.after(ms).fault(code, 0); code == "" {
+						s.lost()
+					}
+					if call%callsToAPause == callsToAPause-1 {
+						s.after(pause)
+					}
+				}
+				if got := judge.Replay(&s.more(3, 6).History).Status; got != want {
+					t.Errorf("%q, %d calls and then %v: %s", code, callsToAPause, pause, got)
+				}
 			}
 		}
-		return judge.Replay(&s.more(3, 6).History).Status
 	}
-	testkit.Equal(t, []judge.Status{outage(1), outage(4), outage(5), outage(99)}, []judge.Status{judge.Passed, judge.Passed, judge.Failed, judge.Failed})
 }
 
 func TestCallsThatAPauseBunchedUpBreakNoRule(t *testing.T) {
