@@ -33,3 +33,10 @@ Feature: Arrivals
     Given a read that has reached the end
     When more events happen
     Then each of its cookies resumes at the same place when sent again
+
+  @alone @assumed @A4 @D11
+  Scenario: An empty poll is sent again after more events happen
+    Given a read that is idle
+    When it falls back to the cookie before
+    And more events happen
+    Then the read has them before it says that it has ended

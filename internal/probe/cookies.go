@@ -35,6 +35,19 @@ func (s *Session) OpenAtEnd() {
 // Next fetches the read's next page.
 func (s *Session) Next() { s.theRead().next() }
 
+// FallBack forgets the read's last page, as a client does that failed to store it.
+func (s *Session) FallBack() {
+	read := s.theRead()
+	if len(read.pages) == 1 {
+		read.next()
+	}
+	lost := read.last().Events
+	for _, event := range lost {
+		delete(read.seen, event.ID)
+	}
+	read.pages, read.events = read.pages[:len(read.pages)-1], read.events[:len(read.events)-len(lost)]
+}
+
 // PollPastEnd follows a short read to its end, and then once more.
 func (s *Session) PollPastEnd() { s.theRead().until(shortRead).next() }
 
