@@ -63,7 +63,7 @@ func ownEvents(events int) {
 	fmt.Printf("start with %d of your own events: %v\n", events, timedCall(func() error { serve("--events", path).stop(); return nil }))
 }
 
-// containers needs Docker, and the image that scripts/image builds.
+// containers needs Docker, and the image that scripts/bench builds for it.
 func containers() {
 	for _, tags := range []string{"@smoke", ""} {
 		fmt.Printf("client suite in containers, tags %q: %v\n", tags, timed(*enstest, "client", "--tags", tags, "--image", "enstest", "--", "fixture", "reference"))
