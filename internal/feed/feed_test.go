@@ -2,6 +2,8 @@ package feed
 
 import (
 	"cmp"
+	"crypto/sha256"
+	"encoding/hex"
 	"encoding/json"
 	"math"
 	"regexp"
@@ -34,6 +36,11 @@ func TestASeedGivesTheSameEvents(t *testing.T) {
 		}
 	}
 	testkit.Golden(t, "testdata/seed-0.jsonl", lines)
+	sum := sha256.New() // a few events would not show that one word of a list has changed
+	for _, event := range generated(0, 20_000).Read(Orders, 0, 20_000) {
+		sum.Write(event.JSON)
+	}
+	testkit.Golden(t, "testdata/seed-0.sha256", hex.EncodeToString(sum.Sum(nil))+"\n")
 	if generated(1, 1).Header(Orders, 0).ID == generated(2, 1).Header(Orders, 0).ID {
 		t.Error("two seeds share an id")
 	}
