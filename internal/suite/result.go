@@ -58,23 +58,28 @@ func ExitStatus(results []Result) int {
 }
 
 // KnownFailures are the names of scenarios that are expected to fail. They still run.
-type KnownFailures []string
+type KnownFailures []knownFailure
+
+type knownFailure struct {
+	name string
+	line int
+}
 
 // ReadKnownFailures reads one name per line, and skips lines that begin with #.
 func ReadKnownFailures(path string) (KnownFailures, error) {
 	content, err := input.ReadFile(path, maxFeatureBytes)
-	var names KnownFailures
-	for line := range strings.Lines(input.UnixLines(content)) {
+	var entries KnownFailures
+	for i, line := range strings.Split(input.UnixLines(content), "\n") {
 		if name := oneSpaced(line); name != "" && name[0] != '#' {
-			names = append(names, name)
+			entries = append(entries, knownFailure{name, i + 1})
 		}
 	}
-	return names, err
+	return entries, err
 }
 
 // Apply excuses a listed failure, and fails a listed pass.
 func (k KnownFailures) Apply(result *Result) {
-	if !slices.ContainsFunc(k, result.answersTo) {
+	if !slices.ContainsFunc(k, func(entry knownFailure) bool { return result.answersTo(entry.name) }) {
 		return
 	}
 	switch result.Status {
@@ -92,10 +97,10 @@ func (k KnownFailures) Stale(path string, scenarios []Scenario) (failures []Resu
 		names[i] = scenario.Name
 	}
 	for _, entry := range k {
-		if !slices.ContainsFunc(scenarios, func(s Scenario) bool { return s.answersTo(entry) }) {
+		if !slices.ContainsFunc(scenarios, func(s Scenario) bool { return s.answersTo(entry.name) }) {
 			failures = append(failures, Result{
-				Scenario: Scenario{Name: words.Printable(entry), Feature: "Known failures", Path: path, Line: 1},
-				Verdict:  judge.Verdict{Status: judge.Failed, Reason: fmt.Sprint("stale entry: ", input.Unknown("scenario", entry, names))},
+				Scenario: Scenario{Name: words.Printable(entry.name), Feature: "Known failures", Path: path, Line: entry.line},
+				Verdict:  judge.Verdict{Status: judge.Failed, Reason: fmt.Sprint("stale entry: ", input.Unknown("scenario", entry.name, names))},
 			})
 		}
 	}

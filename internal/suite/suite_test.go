@@ -118,7 +118,7 @@ func TestScenariosOfOneNameKeepTheirNamesInAnyOrder(t *testing.T) {
 		for _, s := range scenarios {
 			testkit.Equal(t, s.nameInFile, "Same")
 			result := Result{Scenario: s, Verdict: judge.Verdict{Status: judge.Failed}}
-			KnownFailures{"same (b.feature)"}.Apply(&result)
+			KnownFailures{{name: "same (b.feature)"}}.Apply(&result)
 			testkit.Equal(t, result.Status == Known, s.Path == "b.feature")
 			if len(paths) > 1 {
 				testkit.Equal(t, s.Name, "Same ("+s.Path+")")
