@@ -86,6 +86,9 @@ func (c *Clock) change(edit func(*clockState)) {
 
 // Sleep waits for d, or until ctx ends, and returns ctx's error.
 func Sleep(ctx context.Context, d time.Duration) error {
+	if d <= 0 { // in virtual time, two timers that are due as they are made can crash Go's race detector
+		return ctx.Err()
+	}
 	select {
 	case <-time.After(d):
 	case <-ctx.Done():

@@ -2,6 +2,7 @@ package clock
 
 import (
 	"context"
+	"sync"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -32,5 +33,20 @@ func TestAFastClock(t *testing.T) {
 		began, fast := time.Now(), Fast(60)
 		time.Sleep(fast.Real(time.Minute))
 		testkit.Equal(t, []time.Duration{fast.Waited(), fast.Now().Sub(began), fast.Lead(time.Now())}, []time.Duration{time.Minute, time.Minute, 59 * time.Second})
+	})
+}
+
+// With a timer for each, this crashes Go 1.26 under the race detector.
+func TestManySleepForNoTimeAtOnce(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		var sleepers sync.WaitGroup
+		for range 4 {
+			sleepers.Go(func() {
+				for i := range 100_000 {
+					testkit.Check(t, Sleep(t.Context(), time.Duration(-i%2)))
+				}
+			})
+		}
+		sleepers.Wait()
 	})
 }

@@ -162,7 +162,7 @@ func (k *killer) onEntry(e *protocol.Entry, effect tap.Effect) {
 		k.dismiss(k.process, effect.Stop, "while awaiting the reply")
 	case effect.Stop == protocol.StopInBackOff:
 		process := k.process
-		time.AfterFunc(k.clock.Real(e.Wait/2), func() {
+		time.AfterFunc(max(k.clock.Real(e.Wait/2), 1), func() { // never due at once: see [clock.Sleep]
 			k.mu.Lock()
 			defer k.mu.Unlock()
 			k.dismiss(process, effect.Stop, "in its back-off")
