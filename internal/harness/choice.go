@@ -79,8 +79,8 @@ const (
 const (
 	// A client is done after this many calls with nothing lacking.
 	callsAfterDone = 2
-	// A client is stuck only when it has had this many tries, however long they take.
-	triesToSettle = 6
+	// A client is stuck only when it has had this many attempts, however long they take.
+	attemptsToSettle = 6
 	// Past these numbers of tries, waiting longer would only fill memory.
 	floodWithFindings, flood = 5_000, 100_000
 	// A client that exits this often before its first call will not start.
@@ -185,7 +185,7 @@ func (s snapshot) deadlineOf(stream streamState) (deadline time.Duration, silent
 	trying := never
 	// A client with nothing lacking may need many calls to reach the one that a fault waits for.
 	onItsWay := stream.owed.ByCalling && stream.Last.Succeeded() && !stream.lacking
-	if stream.Tries >= triesToSettle && !onItsWay {
+	if stream.Attempts >= attemptsToSettle && !onItsWay {
 		if trying = changed + s.settle; stream.behind {
 			trying = changed + s.storeLag
 		}

@@ -57,34 +57,35 @@ func TestTheSupervisorsChoice(t *testing.T) {
 		"a slow second copy":        {tendCopies, func(s *snapshot, _ *streamState) { s.overlapAt, s.client.firstBoot = second, 3*second }},
 		"two copies, long enough":   {endOverlap, func(s *snapshot, _ *streamState) { s.overlapAt, s.client.firstBoot = second, 2*second }},
 
-		"trying, within its time": {wait, func(s *snapshot, t *streamState) { t.lacking, t.Tries = true, 6; s.at(11 * second) }},
-		"trying, past its time":   {giveUp, func(s *snapshot, t *streamState) { t.lacking, t.Tries = true, 6; s.at(12 * second) }},
+		"trying, within its time": {wait, func(s *snapshot, t *streamState) { t.lacking, t.Attempts = true, 6; s.at(11 * second) }},
+		"trying, past its time":   {giveUp, func(s *snapshot, t *streamState) { t.lacking, t.Attempts = true, 6; s.at(12 * second) }},
+		"in a long second read":   {wait, func(s *snapshot, t *streamState) { t.lacking, t.Tries, t.Attempts = true, 50, 1; s.at(30 * second) }},
 		"trying, and we were slow": {wait, func(s *snapshot, t *streamState) {
-			t.lacking, t.Tries, s.starvedAt = true, 6, 20*second
+			t.lacking, t.Attempts, s.starvedAt = true, 6, 20*second
 			s.at(22 * second)
 		}},
 		"but not since": {giveUp, func(s *snapshot, t *streamState) {
-			t.lacking, t.Tries, s.starvedAt = true, 6, 20*second
+			t.lacking, t.Attempts, s.starvedAt = true, 6, 20*second
 			s.at(23 * second)
 		}},
 		"unless that lasted long": {wait, func(s *snapshot, t *streamState) {
-			t.lacking, t.Tries, s.starvedAt, s.starvedFor = true, 6, 20*second, 10*second
+			t.lacking, t.Attempts, s.starvedAt, s.starvedFor = true, 6, 20*second, 10*second
 			s.at(42 * second)
 		}},
 		"and not for ever": {giveUp, func(s *snapshot, t *streamState) {
-			t.lacking, t.Tries, s.starvedAt = true, 6, 72*second
+			t.lacking, t.Attempts, s.starvedAt = true, 6, 72*second
 			s.at(72 * second)
 		}},
 		"slow, with a settling time that was given": {wait, func(s *snapshot, t *streamState) {
-			t.lacking, t.Tries, s.starvedAt, s.patience = true, 6, 20*second, s.settle
+			t.lacking, t.Attempts, s.starvedAt, s.patience = true, 6, 20*second, s.settle
 			s.at(22 * second)
 		}},
 		"silent, and we were paused too": {wait, func(s *snapshot, t *streamState) {
 			t.lacking, s.starvedAt = true, 80*second
 			s.at(80 * second)
 		}},
-		"past it, store unread":   {readStore, func(s *snapshot, t *streamState) { t.lacking, t.Tries, s.now = true, 6, 12*second }},
-		"a store that trails":     {wait, func(s *snapshot, t *streamState) { t.lacking, t.behind, t.Tries = true, true, 6; s.at(30 * second) }},
+		"past it, store unread":   {readStore, func(s *snapshot, t *streamState) { t.lacking, t.Attempts, s.now = true, 6, 12*second }},
+		"a store that trails":     {wait, func(s *snapshot, t *streamState) { t.lacking, t.behind, t.Attempts = true, true, 6; s.at(30 * second) }},
 		"silent, within patience": {wait, func(s *snapshot, t *streamState) { t.lacking = true; s.at(69 * second) }},
 		"silent, past patience":   {giveUp, func(s *snapshot, t *streamState) { t.lacking = true; s.at(70 * second) }},
 		"silent, with jitter": {wait, func(s *snapshot, t *streamState) {

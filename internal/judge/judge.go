@@ -202,7 +202,7 @@ func (j *Judge) observeEnd(e *protocol.Entry) {
 			s.backOff, s.retryAfter, s.unsure = wait{}, wait{}, wait{} // the client may not have seen its last reply
 			s.disturb(e.At)
 		} else if e.Failed && j.lastCall.Kind == "" {
-			s.Tries++
+			s.Tries, s.Attempts = s.Tries+1, s.Attempts+1
 		}
 	}
 }

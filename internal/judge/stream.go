@@ -27,6 +27,8 @@ type Progress struct {
 	// crashes since. Free is when the waits that it had by then ended, and WaitUntil when all its waits end.
 	Moved, Free, WaitUntil time.Duration
 	Tries                  int
+	// Attempts is Tries without the calls in mid-read, since a client that looks back needs a whole read to get anywhere.
+	Attempts int
 
 	// Failing is how long its calls had been failing by the last one.
 	Failing time.Duration
@@ -57,6 +59,7 @@ type stream struct {
 	storm               storm
 	stall               stall
 	pagesInRead         int // since the read was opened or last reached the end
+	lookupsDue          int // one for each event of the last page
 	strayCalls          int // since the last process ended
 
 	followed bool // a cookie has been sent
@@ -86,7 +89,22 @@ const (
 )
 
 func (s *stream) move(at time.Duration) {
-	s.Moved, s.Free, s.Tries = at, max(at, s.WaitUntil), 0
+	s.Moved, s.Free, s.Tries, s.Attempts = at, max(at, s.WaitUntil), 0, 0
+}
+
+func (s *stream) countTry(e *protocol.Entry) {
+	if heldBack := e.Succeeded() && e.More && e.Count == 0; heldBack { // a run of empty pages is the service's doing
+		return
+	}
+	var inMidRead bool
+	if e.HasPage() {
+		inMidRead, s.lookupsDue = e.More && e.Page().To > s.Position, e.Count
+	} else {
+		inMidRead, s.lookupsDue = s.lookupsDue > 0, s.lookupsDue-1
+	}
+	if s.Tries++; !inMidRead || !e.Succeeded() {
+		s.Attempts++
+	}
 }
 
 func (s *stream) disturb(at time.Duration) {
@@ -108,9 +126,7 @@ func (s *stream) observe(e *protocol.Entry, slowReply bool) {
 		s.Failing = 0
 	}
 	s.stall.observe(e, &s.Last)
-	if heldBack := e.Succeeded() && e.More && e.Count == 0; !heldBack { // a run of empty pages is the service's doing
-		s.Tries++
-	}
+	s.countTry(e)
 	if s.Last = *e; !e.Paging() {
 		return
 	}
