@@ -164,7 +164,7 @@ func (c Config) Run(ctx context.Context, plan Plan) (outcome Outcome) {
 	worker := c.Workers.take()
 	defer c.Workers.busy.Delete(worker)
 	if c.Bubble == nil {
-		return c.playUntilSure(ctx, plan, worker)
+		return playUntilClear(plan, func(plan Plan) Outcome { return c.playUntilSure(ctx, plan, worker) })
 	}
 	if plan.LongWaits { // or an hour would take as many calls as real time does
 		c.PollInterval = max(c.PollInterval, time.Second)
@@ -172,7 +172,7 @@ func (c Config) Run(ctx context.Context, plan Plan) (outcome Outcome) {
 	present := time.Now().Round(0)
 	c.Bubble(func(ctx context.Context) {
 		time.Sleep(time.Until(present)) // a bubble begins in 2000, before any date that a scenario names
-		outcome = c.play(ctx, plan, worker)
+		outcome = playUntilClear(plan, func(plan Plan) Outcome { return c.play(ctx, plan, worker) })
 	})
 	return outcome
 }

@@ -22,6 +22,8 @@ type Plan struct {
 	SeveralStreams bool
 	// LongWaits marks one that is too long for real time, and CloseWaits one that looks for a small shortfall.
 	LongWaits, CloseWaits bool
+	// lengthened marks a second look, at longer waits.
+	lengthened bool
 	// Aim is what its first Then is about, if anything.
 	Aim protocol.Aim
 	// Older is how many events lie before the start date.

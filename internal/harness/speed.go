@@ -72,18 +72,21 @@ func (p Plan) longestWait() time.Duration {
 	return longest
 }
 
-// stretched lengthens all the plan's waits alike, if they would be too short to measure at that speed.
+// stretched lengthens all the plan's waits alike, if they would be too short to measure at that speed, or have proved so.
 func (p Plan) stretched(speed int) Plan {
 	if p.Tuning.CallRate > 0 && p.Tuning.CallRate < generousRate && !p.LongWaits {
 		p.Tuning.CallRate /= float64(max(speed, 1))
 	}
 	longest := p.longestWait()
-	if speed <= 1 || longest <= DefaultBackOff {
+	if speed = max(speed, 1); speed == 1 && !p.lengthened || longest <= DefaultBackOff {
 		return p
 	}
 	factor := min(max(float64(measurable)*float64(speed)/float64(longest), 1), float64(speed))
 	if p.CloseWaits {
 		factor = float64(speed)
+	}
+	if p.lengthened {
+		factor *= lengthening
 	}
 	stretch := func(wait time.Duration) time.Duration {
 		if wait = time.Duration(float64(wait) * factor).Round(time.Millisecond); inSeconds(wait) && !p.CloseWaits {

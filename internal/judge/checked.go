@@ -35,7 +35,7 @@ type Checked struct {
 	LongestRead int // in pages
 	SharedDate  int64
 	Shrunk      bool
-	// Fastest is the highest speed of a clock, and Reruns counts the scenarios that were run again at a lower one.
+	// Fastest is the highest speed of a clock, and Reruns counts the scenarios that were run again more slowly.
 	Fastest, Reruns int
 }
 
