@@ -104,6 +104,7 @@ type survey struct {
 	found map[column]*evidence
 	// having counts, by path, the events that have a sent field, and filled the rows that have anything in a stored one.
 	having, filled map[string]int
+	rowKeys        rowKeys
 }
 
 // survey takes rows of one event type.
@@ -113,10 +114,11 @@ func (r Reader) survey(rows []row) survey {
 	for i, step := 0, stride(len(rows)); i < len(rows); i += step {
 		sample, events = append(sample, rows[i]), append(events, fieldsOfJSON(string(rows[i].event().JSON)))
 	}
-	s, lists := survey{map[column]*evidence{}, map[string]int{}, map[string]int{}}, findItemLists(events)
+	s, lists := survey{map[column]*evidence{}, map[string]int{}, map[string]int{}, newRowKeys()}, findItemLists(events)
 	for i, row := range sample {
 		kept, date := fieldsOfJSON(row.object), row.event().Date
 		for _, f := range kept {
+			s.rowKeys.see(row.id, f.leaf)
 			if f.text != "" && f.number != 0 {
 				s.filled[f.path]++
 			}

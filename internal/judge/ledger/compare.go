@@ -23,7 +23,8 @@ func (r Reader) compare(ledger *protocol.Ledger, rows []row) {
 	if !slices.ContainsFunc(rows, func(row row) bool { return row.object != string(row.event().JSON) }) {
 		rows = rows[:1] // it only remains to name the fields
 	}
-	columns := r.survey(rows).columns()
+	sample := r.survey(rows)
+	columns := sample.columns()
 	if !r.Private { // the names in one row can be a buyer's, as the keys of a map
 		ledger.Unlike = append(ledger.Unlike, unlike(columns, rows[0])...)
 	}
@@ -33,7 +34,7 @@ func (r Reader) compare(ledger *protocol.Ledger, rows []row) {
 	slices.Sort(ledger.Compared)
 	ledger.Compared = slices.Compact(ledger.Compared)
 	changed := map[string]bool{}
-	for i, found := range compareRows(columns, rows) {
+	for i, found := range compareRows(columns, sample.rowKeys, rows) {
 		if found.copies > 1 { // they are repeats like any other, which at-least-once may excuse
 			ledger.Stored = append(ledger.Stored, slices.Repeat([]string{rows[i].id}, found.copies-1)...)
 			ledger.RepeatsItems = true
@@ -70,12 +71,12 @@ func (d *difference) add(path, sent string, kept leaf) {
 }
 
 // compareRows gives each core a part of the rows.
-func compareRows(columns [][]column, rows []row) []difference {
+func compareRows(columns [][]column, keys rowKeys, rows []row) []difference {
 	found, part := make([]difference, len(rows)), 1+len(rows)/runtime.GOMAXPROCS(0)
 	var comparing sync.WaitGroup
 	for from := 0; from < len(rows); from += part {
 		comparing.Go(func() {
-			var c comparer
+			c := comparer{rowKeys: keys}
 			for i := from; i < min(from+part, len(rows)); i++ {
 				found[i] = c.compare(columns, rows[i])
 			}
@@ -90,6 +91,7 @@ type comparer struct {
 	sent, kept flatObject
 	date       time.Time
 	around     neighbourhood
+	rowKeys    rowKeys
 }
 
 func (c *comparer) compare(columns [][]column, row row) (found difference) {
@@ -154,7 +156,7 @@ func (c *comparer) holds(column column) bool {
 	if sent.text == kept.text && column.form.scale == 1 {
 		return true
 	}
-	as, value := form{scale: column.form.scale}, sent.field().datedAt(c.date)
+	as, value := column.form.whole(), sent.field().datedAt(c.date)
 	return c.isElsewhereInList(as, value, column.kept) || !c.lost(as, value, kept.field(), wasKept)
 }
 

@@ -33,6 +33,9 @@ var unchanged = form{scale: 1}
 // forms has the likeliest first.
 var forms = []form{unchanged, {toCents, false}, {toUnits, false}, {1, true}, {toCents, true}, {toUnits, true}}
 
+// whole is the form that a store meant a value to have.
+func (f form) whole() form { return form{scale: f.scale} }
+
 func (f form) holds(sent, kept field) bool {
 	switch {
 	case f.scale == toUnits && sent.number != math.Trunc(sent.number): // cents are whole

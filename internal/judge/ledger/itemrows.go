@@ -3,9 +3,6 @@ package ledger
 import (
 	"slices"
 	"strconv"
-	"strings"
-
-	"github.com/enstest/enstest/internal/input"
 )
 
 // An itemTable is a stored list with a row for each item of one event, as a child table gives.
@@ -27,8 +24,8 @@ func (c *comparer) itemTables(columns [][]column) (tables []itemTable) {
 		if !inList || !c.kept.hasAny(kept.list+"1") {
 			continue
 		}
-		items := c.countItems(sent.list)
-		if kept.index > 0 || items > 1 && c.standsForAll(alike[0], items) {
+		items := c.itemsListed(alike[0])
+		if kept.index > 0 || items == 0 {
 			continue
 		}
 		i := slices.IndexFunc(tables, func(t itemTable) bool { return t.sentList == sent.list && t.keptList == kept.list })
@@ -48,7 +45,7 @@ func (c *comparer) isAsSent(table itemTable) bool {
 		for item := range table.items {
 			sent, wasSent := c.sent.at(sentPath.at(item))
 			kept, _ := c.kept.at(keptPath.at(item))
-			if wasSent && !(form{scale: alike[0].form.scale}).holds(sent.field(), kept.field()) {
+			if wasSent && !alike[0].form.whole().holds(sent.field(), kept.field()) {
 				return false
 			}
 		}
@@ -97,7 +94,7 @@ func (c *comparer) rowsHolding(alike []column) (rows []int, named bool) {
 			return nil, false
 		}
 		for _, kept := range c.kept.alongside(column.kept) {
-			if (form{scale: column.form.scale}).holds(sent, kept.field()) {
+			if column.form.whole().holds(sent, kept.field()) {
 				place, _ := cutAtIndex(kept.path)
 				rows, named = append(rows, place.index), named || sent.couldName()
 			}
@@ -143,7 +140,7 @@ func (c *comparer) rowContents(table itemTable) map[int]string {
 			continue
 		}
 		isColumn := slices.ContainsFunc(table.columns, func(alike []column) bool { return alike[0].kept == place.at(0) })
-		if isColumn || !strings.HasSuffix(input.Fold(l.path), "id") && l.field().date.IsZero() {
+		if isColumn || !c.rowKeys.has(l) && l.field().date.IsZero() {
 			contents[place.index] += place.rest + "\x00" + l.text + "\x00"
 		}
 	}

@@ -77,8 +77,8 @@ func (l itemLists) withoutSeveral(fields []field) []field {
 // of the event before.
 func (c *comparer) forEachItem(alike []column) (columns [][]column) {
 	first, _ := cutAtIndex(alike[0].sent)
-	items := c.countItems(first.list)
-	if items > 1 && c.standsForAll(alike[0], items) {
+	items := c.itemsListed(alike[0])
+	if items == 0 {
 		return nil
 	}
 	for index := range items {
@@ -92,10 +92,15 @@ func (c *comparer) forEachItem(alike []column) (columns [][]column) {
 	return columns
 }
 
-func (c *comparer) countItems(list string) int {
+// itemsListed is how many items the column should have a value for, or 0 if one value may stand for all.
+func (c *comparer) itemsListed(column column) int {
+	first, _ := cutAtIndex(column.sent)
 	items := 1
-	for c.sent.hasAny(list + strconv.Itoa(items)) {
+	for c.sent.hasAny(first.list + strconv.Itoa(items)) {
 		items++
+	}
+	if items > 1 && c.standsForAll(column, items) {
+		return 0
 	}
 	return items
 }
@@ -111,7 +116,7 @@ func (c *comparer) standsForAll(column column, items int) bool {
 		value, _ := c.sent.at(first.at(index))
 		sum.number += value.field().number
 	}
-	return sum.number > 0 && c.isElsewhereInList(form{scale: column.form.scale}, sum, column.kept)
+	return sum.number > 0 && c.isElsewhereInList(column.form.whole(), sum, column.kept)
 }
 
 func forItem(alike []column, index int) []column {

@@ -122,6 +122,12 @@ func TestAnItemThatIsListedAgainIsARepeat(t *testing.T) {
 		"a row for each side of an account": {func(item gjson.Result) []object {
 			return []object{row(item, object{"side": "debit"}), row(item, object{"side": "credit"})}
 		}, nil},
+		"a row for each account, by its id": {func(item gjson.Result) []object {
+			return []object{row(item, object{"account_id": 1200}), row(item, object{"account_id": 4000})}
+		}, nil},
+		"rows that differ in a word that ends in id": {func(item gjson.Result) []object {
+			return []object{row(item, object{"paid": false}), row(item, object{"paid": true})}
+		}, nil},
 	} {
 		ledger := readRows(ordersOfItems(), func(_, order gjson.Result, _ bool) object {
 			var rows []object
