@@ -31,11 +31,14 @@ type storm struct {
 	doubtedUntil int
 	// burst counts the retries since the last pause, and likeBursts the bursts in a row that were as long as lastBurst.
 	burst, lastBurst, likeBursts int
+	// outranStack means that a burst was longer than an HTTP stack makes by itself.
+	outranStack bool
 }
 
 func (s *storm) noteRetry(paused bool) {
 	if !paused {
 		s.burst++
+		s.outranStack = s.outranStack || s.burst > ownRetries
 		return
 	}
 	s.likeBursts = streak(s.likeBursts, s.burst > 0 && s.burst == s.lastBurst)
@@ -52,7 +55,7 @@ func (j *Judge) checkStorm(e *protocol.Entry, s *stream) {
 	gap, least := e.At-s.Last.Done, j.leastPause()
 	storm.noteRetry(gap >= least)
 	if storm.gaps[storm.failures%len(storm.gaps)] = gap; storm.failures == 0 {
-		storm.doubtedUntil, storm.burst, storm.likeBursts = 0, 0, 0
+		storm.doubtedUntil, storm.burst, storm.likeBursts, storm.outranStack = 0, 0, 0, false
 	} else if gap >= surePause*least || storm.likeBursts >= sureBursts {
 		storm.doubtedUntil, s.MayHaveNoPause = 0, false
 	} else if gap < least && !s.Last.Lost {
@@ -70,7 +73,7 @@ func (j *Judge) checkStorm(e *protocol.Entry, s *stream) {
 	}
 	median := median(gaps)
 	s.MayHaveNoPause = storm.failures < storm.doubtedUntil && (s.MayHaveNoPause || median < least+slownessSpread*s.Quickest)
-	if median < least && outrunsHTTPStack(gaps, least) {
+	if median < least && storm.outranStack {
 		j.found(e, RetryStorm, "Pause after every error, and lengthen the pause while errors go on.",
 			"%d calls in a row failed, with a median of %s between them", stormCalls, words.Brief(max(median, 0)))
 	}
@@ -88,17 +91,6 @@ func (j *Judge) leastPause() time.Duration {
 func (j *Judge) pausesUnclear() bool {
 	for _, s := range j.streams {
 		if s.MayHaveNoPause {
-			return true
-		}
-	}
-	return false
-}
-
-// outrunsHTTPStack reports whether more calls came with no pause than an HTTP stack sends by itself.
-func outrunsHTTPStack(gaps []time.Duration, pause time.Duration) bool {
-	retries := 0
-	for _, gap := range gaps {
-		if retries = streak(retries, gap < pause); retries > ownRetries {
 			return true
 		}
 	}

@@ -237,6 +237,17 @@ func TestABusyMachinesHiccupsHideNoStorm(t *testing.T) {
 	testkit.Equal(t, judge.Replay(&s.more(3, 6).History).Status, judge.Failed)
 }
 
+func TestAStormThatHiccupsBreakIntoUnevenBurstsIsNoPass(t *testing.T) {
+	s := begin().open(0, 3, 0)
+	s.Terms.Aims = []protocol.Aim{protocol.Retries}
+	for _, burst := range []int{3, 2, 3, 3, 1, 3, 2, 2, 3} {
+		s.faults(1, protocol.ServiceUnavailable, 20*ms).faults(burst, protocol.ServiceUnavailable, ms)
+	}
+	v := judge.Replay(&s.more(3, 6).History)
+	testkit.Equal(t, v.Status, judge.Skipped)
+	testkit.Contains(t, v.Reason, "pausing was not shown")
+}
+
 func TestBurstsOnABrokenConnectionAreNoStormWhenOtherErrorsFollow(t *testing.T) {
 	s := begin().open(0, 3, 0)
 	for _, gap := range []time.Duration{ms, ms, ms, ms, time.Second, ms} {
