@@ -60,7 +60,7 @@ var endpointSteps = suite.NewVocabulary(map[string]fs.FS{suite.Builtin: features
 		}
 	}),
 	does("it is followed to the end and polled once more", func(s session, _ suite.Args) { s.PollPastEnd() }),
-	does("it falls back to the cookie before", func(s session, _ suite.Args) { s.FallBack() }),
+	does("it keeps the cookie that an empty poll sent", func(s session, _ suite.Args) { s.ForgetEmptyPoll() }),
 	checks("polling it {count} times brings a new cookie each time and no event twice", func(s session, a suite.Args) { s.PollIdle(a.Int(0)) }),
 	checks("polling keeps it alive beyond one TimeToLive", func(s session, _ suite.Args) { s.OutliveTTL() }),
 	checks("each of its cookies resumes at the same place when sent again", func(s session, _ suite.Args) { s.ResendCookies() }),

@@ -36,7 +36,7 @@ Feature: Arrivals
 
   @alone @assumed @A4 @D11
   Scenario: An empty poll is sent again after more events happen
-    Given a read that is idle
-    When it falls back to the cookie before
+    Given a read that has reached the end
+    When it keeps the cookie that an empty poll sent
     And more events happen
     Then the read has them before it says that it has ended

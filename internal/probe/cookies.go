@@ -35,17 +35,17 @@ func (s *Session) OpenAtEnd() {
 // Next fetches the read's next page.
 func (s *Session) Next() { s.theRead().next() }
 
-// FallBack forgets the read's last page, as a client does that failed to store it.
-func (s *Session) FallBack() {
+// ForgetEmptyPoll polls until nothing comes, and goes back to that poll's cookie, as a client does that saves only with events.
+func (s *Session) ForgetEmptyPoll() {
+	const polls = 10
 	read := s.theRead()
-	if len(read.pages) == 1 {
-		read.next()
+	for range polls {
+		if read.drain().next(); len(read.last().Events) == 0 && !read.last().MorePagesAvailable {
+			read.pages = read.pages[:len(read.pages)-1]
+			return
+		}
 	}
-	lost := read.last().Events
-	for _, event := range lost {
-		delete(read.seen, event.ID)
-	}
-	read.pages, read.events = read.pages[:len(read.pages)-1], read.events[:len(read.events)-len(lost)]
+	skip("the feed is never idle: %d polls in a row brought events", polls)
 }
 
 // PollPastEnd follows a short read to its end, and then once more.

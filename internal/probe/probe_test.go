@@ -47,6 +47,15 @@ func TestWhatTheWindowLacksIsEmittedOrSkipped(t *testing.T) {
 	})
 }
 
+func TestAFeedThatIsNeverIdleHasNoEmptyPollToForget(t *testing.T) {
+	inVirtualTime(t, mockserver.Config{Tuning: mockserver.Tuning{Rate: new(50.0)}}, func(t *testing.T, _ *mockserver.Server, endpoint *Endpoint) {
+		s := endpoint.Begin(t.Context())
+		s.Do(func() { s.OpenAtEnd(); s.ForgetEmptyPoll() })
+		h, _ := s.Finish()
+		testkit.Contains(t, h.Facts.Lacking, "never idle")
+	})
+}
+
 func TestHowASessionEnds(t *testing.T) {
 	inVirtualTime(t, mockserver.Config{}, func(t *testing.T, _ *mockserver.Server, endpoint *Endpoint) {
 		for want, step := range map[string]func(*Session){
