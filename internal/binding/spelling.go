@@ -28,7 +28,7 @@ func (r *Response) Respell(spelling string) {
 		r.body = appendReversed(nil, gjson.ParseBytes(r.body))
 	default:
 		var indented bytes.Buffer
-		_ = json.Indent(&indented, jsonString.ReplaceAllFunc(r.body, escapeMore), "", "\t") // it is our own JSON
+		_ = json.Indent(&indented, escapeStrings(string(r.body)), "", "\t") // it is our own JSON
 		r.body = append([]byte("\r\n "), bytes.ReplaceAll(indented.Bytes(), []byte("\n"), []byte("\r\n"))...)
 	}
 }
@@ -52,25 +52,32 @@ func appendReversed(dst []byte, value gjson.Result) []byte {
 	return fmt.Appendf(dst, "{%s}", bytes.Join(parts, []byte(",")))
 }
 
-var jsonString = regexp.MustCompile(`"(?:[^"\\]|\\.)*"`)
+func escapeStrings(rest string) (escaped []byte) {
+	for start := strings.IndexByte(rest, '"'); start >= 0; start = strings.IndexByte(rest, '"') {
+		text := gjson.Parse(rest[start:])
+		escaped, rest = appendEscaped(append(escaped, rest[:start]...), text), rest[start+len(text.Raw):]
+	}
+	return append(escaped, rest...)
+}
 
 // Dates and amounts are spared. No encoder escapes them, and Go's time.Time and its decimal types cannot read that.
 var dateOrAmount = regexp.MustCompile(`^"[-+\d][-+\d.:TZ ]*"$`)
 
-// escapeMore escapes all but letters, digits and spaces of ASCII, as cautious encoders do.
-func escapeMore(quoted []byte) []byte {
-	if dateOrAmount.Match(quoted) {
-		return quoted
+// appendEscaped escapes all but letters, digits and spaces of ASCII, as cautious encoders do.
+func appendEscaped(dst []byte, text gjson.Result) []byte {
+	const hex = "0123456789ABCDEF"
+	if dateOrAmount.MatchString(text.Raw) {
+		return append(dst, text.Raw...)
 	}
-	escaped := []byte{'"'}
-	for _, unit := range utf16.Encode([]rune(gjson.ParseBytes(quoted).Str)) {
+	dst = append(dst, '"')
+	for _, unit := range utf16.Encode([]rune(text.Str)) {
 		if c := rune(unit); c == '/' {
-			escaped = append(escaped, `\/`...)
+			dst = append(dst, `\/`...)
 		} else if c < utf8.RuneSelf && (unicode.IsLetter(c) || unicode.IsDigit(c) || c == ' ') {
-			escaped = append(escaped, byte(c))
+			dst = append(dst, byte(c))
 		} else {
-			escaped = fmt.Appendf(escaped, `\u%04X`, unit)
+			dst = append(dst, '\\', 'u', hex[unit>>12], hex[unit>>8&15], hex[unit>>4&15], hex[unit&15])
 		}
 	}
-	return append(escaped, '"')
+	return append(dst, '"')
 }
