@@ -52,7 +52,7 @@ func (j *Judge) checkStorm(e *protocol.Entry, s *stream) {
 	} else if storm.failures > 0 {
 		count(&j.checked.Tested, protocol.Retries, 1)
 	}
-	gap, least := e.At-s.Last.Done, j.leastPause()
+	gap, least := j.gapBetween(&s.Last, e), j.leastPause()
 	storm.noteRetry(gap >= least)
 	if storm.gaps[storm.failures%len(storm.gaps)] = gap; storm.failures == 0 {
 		storm.doubtedUntil, storm.burst, storm.likeBursts, storm.outranStack = 0, 0, 0, false
@@ -77,6 +77,14 @@ func (j *Judge) checkStorm(e *protocol.Entry, s *stream) {
 		j.found(e, RetryStorm, "Pause after every error, and lengthen the pause while errors go on.",
 			"%d calls in a row failed, with a median of %s between them", stormCalls, words.Brief(max(median, 0)))
 	}
+}
+
+// gapBetween is how long the client may have paused. Where we were slow to answer, it may have given up at any moment.
+func (j *Judge) gapBetween(last, next *protocol.Entry) time.Duration {
+	if clientLeft := last.Lost && last.Injected == ""; clientLeft || j.slowReply(last) {
+		return (next.At - last.At).Abs() // calls are entered as they end
+	}
+	return next.At - last.Done
 }
 
 // leastPause goes by real time, wherever real time can confirm a storm, since on a fast clock even no pause looks long.

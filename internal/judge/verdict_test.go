@@ -248,6 +248,17 @@ func TestAStormThatHiccupsBreakIntoUnevenBurstsIsNoPass(t *testing.T) {
 	testkit.Contains(t, v.Reason, "pausing was not shown")
 }
 
+func TestRetriesOfCallsThatWeWereSlowToAnswerAreNoStorm(t *testing.T) {
+	for _, timeout := range []time.Duration{100 * ms, time.Second} {
+		s := begin().open(0, 3, 0)
+		for range 12 { // the client gives up, pauses and calls again, all before we are done
+			s.with(1).more(3, 6).lost().last().Done += 2 * timeout
+			s.after(timeout + 25*ms)
+		}
+		testkit.Equal(t, judge.Replay(&s.after(2*timeout).with(1).more(3, 6).History).Findings, nil)
+	}
+}
+
 func TestBurstsOnABrokenConnectionAreNoStormWhenOtherErrorsFollow(t *testing.T) {
 	s := begin().open(0, 3, 0)
 	for _, gap := range []time.Duration{ms, ms, ms, ms, time.Second, ms} {
