@@ -80,6 +80,8 @@ func TestTheGoExamplePassesInsideAShellScript(t *testing.T) {
 	output := s.run(0, "client", "--tags", "not @long-waits", "--", "./run.sh", "at ${ENS_ENDPOINT} ${HOME}")
 	progress := regexp.MustCompile(`(?m)^(Expect about|\d+ of \d+:).*\n`)
 	unwrapped := strings.ReplaceAll(progress.ReplaceAllString(output, ""), "\n    ", " ")
+	// Only a busy machine brings this line.
+	unwrapped = regexp.MustCompile(`  Clock: real time; \d+ scenarios? run again more slowly\n`).ReplaceAllString(unwrapped, "")
 	if len(progress.FindAllString(output, -1)) < 2 || strings.Contains(output, "PASS") || strings.Count(unwrapped, "\n") > 17 {
 		t.Errorf("a pass is not quiet:\n%s", output)
 	}
