@@ -74,7 +74,7 @@ var clientSteps = suite.NewVocabulary(map[string]fs.FS{suite.Builtin: features.C
 		p.Tuning.Cookies = strings.ToLower(a[0][strings.LastIndexByte(a[0], ' ')+1:])
 	}),
 	plans("a rate of {rate} calls a second, with a burst of {count}", "For SP-API. The default is generous.", (*clientWorld).setRate),
-	plans("access tokens that last {duration}", "For SP-API. The default is an hour.",
+	plans("access tokens that last {duration}", "For SP-API. The default is an hour. If a step makes them expire, they state this life and die only then.",
 		func(w *clientWorld, a suite.Args) error { return w.plan.Tuning.AccessTTL.Set(a[0]) }),
 }, faultSteps(), []clientStep{
 	plans("the client is throttled for very long {moment}", "As long as a very long back-off.", func(w *clientWorld, a suite.Args) error {

@@ -25,7 +25,7 @@ func TestTheManualOfSPAPI(t *testing.T) {
 	s, commands := docsShell(t), blocks(pages()["docs/sp-api.md"], "sh")
 	testkit.Check(t, os.Symlink(filepath.Join(root, "fixtures"), filepath.Join(s.dir, "fixtures")))
 	s.env = append(s.env, "ENSTEST_TAGS="+testkit.Pick("", "@sp-api"))
-	testkit.Contains(t, s.alone(0, commands[0]), "Streams: orders", "lastUpdatedTime", "1 expire-access", testkit.Pick("6 of 63 were not checked", "7 passed in"))
+	testkit.Contains(t, s.alone(0, commands[0]), "Streams: orders", "lastUpdatedTime", "2 expire-access", testkit.Pick("6 of 63 were not checked", "7 passed in"))
 	serve, calls, _ := strings.Cut(commands[1], "\n")
 	testkit.Contains(t, s.alone(0, serve+" &\ntrap 'kill $!; wait' EXIT\nuntil enstest health 2>/dev/null; do sleep 0.1; done\n"+calls), `"nextToken": "+/+/`, `"orderItems"`)
 }

@@ -7,11 +7,11 @@ Feature: Paging tokens and access tokens
     And pages of 2 events
     Then the client stores every event exactly once
 
-  # Its life is stated, so a client may renew it by the clock, or when it is refused.
+  # Its life is stated, so a client may renew it by the clock, or when it is refused. It dies only at the calls named.
   @smoke @assumed @S8 @S10
   Scenario: An access token dies in mid-read
     Given a backlog of 9 events
     And pages of 2 events
     And access tokens that last 1s
-    When the access tokens expire at call 3
+    When the access tokens expire at calls 3 and 6
     Then the client stores every event exactly once

@@ -27,6 +27,8 @@ type Account struct {
 	Share *Share
 	// Obliging fits the events to what the first call asks for, as a scenario should.
 	Obliging bool
+	// ForcedAccessExpiry lets an access token outlast the life that it states, until ExpireAccess ends it.
+	ForcedAccessExpiry bool
 	// VirtualTime leaves out the timer on MatchString, whose goroutine would outlive a synctest bubble.
 	VirtualTime bool
 

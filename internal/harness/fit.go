@@ -70,11 +70,10 @@ const generousRate = 1000
 
 // extra names what the plan needs and ENS lacks, if anything.
 func (p Plan) extra() string {
-	expiries, _ := p.faults(tap.ExpireAccess)
 	switch {
 	case p.Tuning.CallRate > 0:
 		return protocol.CallRate
-	case expiries > 0 || !p.Tuning.AccessTTL.IsZero():
+	case p.forcesAccessExpiry() || !p.Tuning.AccessTTL.IsZero():
 		return protocol.AccessTokens
 	case p.Aim == protocol.NewVersions:
 		return protocol.Versions

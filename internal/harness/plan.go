@@ -82,6 +82,13 @@ func (p Plan) faults(kind string) (count, events int) {
 	return count, events
 }
 
+// forcesAccessExpiry reports whether the plan says when access tokens die. Their life is then only stated, so that a client
+// may renew by the clock, and one that is slower than that life does not lose a race with it.
+func (p Plan) forcesAccessExpiry() bool {
+	expiries, _ := p.faults(tap.ExpireAccess)
+	return expiries > 0
+}
+
 // CheckSize keeps a scenario small enough to hold whole in memory.
 func (p Plan) CheckSize() error {
 	const maxEvents, maxKills = 100_000, 1000

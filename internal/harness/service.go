@@ -71,7 +71,7 @@ func newService(ctx context.Context, c Config, plan Plan, abort func(error)) (*s
 		seed := feed.SeedFor(plan.Seed, name)
 		rules := account.New(feed.New(seed, s.clock.Now), s.clock, seed)
 		rules.Speak(c.format)
-		rules.Feed.Style, rules.Obliging = c.style, true
+		rules.Feed.Style, rules.Obliging, rules.ForcedAccessExpiry = c.style, true, plan.forcesAccessExpiry()
 		rules.Name, rules.Origin, rules.VirtualTime = name, rand.Text(), c.Bubble != nil
 		if _, err := rules.Tune(plan.Tuning, time.Time{}); err != nil {
 			return nil, mistake{err}

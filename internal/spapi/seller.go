@@ -85,7 +85,7 @@ func (s *seller) admit(operation string, token access, now time.Time) (float64, 
 	defer s.mu.Unlock()
 	if token.serial == 0 { // an open mock takes any refresh token, but not none
 		return 0, &protocol.Error{Code: protocol.AccessDenied}
-	} else if token.serial <= s.expired || !now.Before(token.expires) {
+	} else if token.serial <= s.expired || !s.rules.ForcedAccessExpiry && !now.Before(token.expires) {
 		return 0, &protocol.Error{Code: protocol.ExpiredAccessToken, Message: "the access token has expired"}
 	}
 	bucket, limit, burst := &s.searches, rate.Limit(tuning.CallRate), tuning.Burst
