@@ -1,6 +1,7 @@
 package harness
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"time"
@@ -21,6 +22,8 @@ const (
 	mostBoost, boostedLength = 20, 2 * time.Second
 	// Where they would still take longer than this, their scenario is skipped.
 	tooLong = time.Minute
+	// A fast clock cuts no cookie's or access token's life below this much real time, or it could die on its way back.
+	leastLife = 10 * time.Second
 )
 
 // playUntilSure slows down for as long as the judge doubts the clock.
@@ -37,17 +40,31 @@ func (c Config) playUntilSure(ctx context.Context, plan Plan, worker int) (outco
 }
 
 func (c Config) speedFor(plan Plan) int {
+	speed := c.TimeScale
+	if life := plan.shortestLife(); life > 0 {
+		speed = min(speed, max(int(life/leastLife), 1))
+	}
 	switch longest := plan.longestWait(); {
 	case c.TimeScale <= 1:
 		return 1
 	case plan.LongWaits:
 		return max(min(int(longest/boostedLength), mostBoost*c.TimeScale, maxSpeed), c.TimeScale)
 	case plan.CloseWaits:
-		return min(c.TimeScale, mostForClose)
+		return min(speed, mostForClose)
 	case plan.Aim != "" && inSeconds(longest):
-		return min(c.TimeScale, mostForSeconds)
+		return min(speed, mostForSeconds)
 	}
-	return c.TimeScale
+	return speed
+}
+
+// shortestLife is the least of those that the plan sets and that really run out, or 0.
+func (p Plan) shortestLife() time.Duration {
+	cookie, _ := p.Tuning.TTL.Bounds()
+	access, _ := p.Tuning.AccessTTL.Bounds()
+	if access == 0 || p.forcesAccessExpiry() {
+		return cookie
+	}
+	return min(cmp.Or(cookie, access), access)
 }
 
 func inSeconds(wait time.Duration) bool { return wait >= time.Second && wait < time.Minute }

@@ -6,6 +6,7 @@ import (
 
 	"github.com/enstest/enstest/internal/account"
 	"github.com/enstest/enstest/internal/protocol"
+	"github.com/enstest/enstest/internal/tap"
 	"github.com/enstest/enstest/internal/testkit"
 )
 
@@ -44,6 +45,20 @@ func TestAScenariosSpeed(t *testing.T) {
 	for scale, want := range map[int]string{1: "too long for real time", 2: "raise --time-scale"} {
 		_, err := testkit.Must(Config{TimeScale: scale}.Complete()).Fit(hour)
 		testkit.Fails(t, err, want)
+	}
+}
+
+func TestAFastClockLeavesTimeToUseWhatExpires(t *testing.T) {
+	lives := func(cookie, access time.Duration, faults ...Fault) Plan {
+		return Plan{Tuning: account.Tuning{TTL: account.InTurn(time.Hour, cookie), AccessTTL: account.InTurn(access)}, Faults: faults}
+	}
+	for want, plan := range map[int]Plan{
+		1:  lives(2*second, time.Hour),
+		6:  lives(time.Hour, time.Minute),
+		12: {Tuning: account.Tuning{AccessTTL: account.InTurn(2 * time.Minute)}},
+		60: lives(time.Hour, second, Fault{Planned: tap.Planned{Fault: tap.Fault{Kind: tap.ExpireAccess}}}),
+	} {
+		testkit.Equal(t, Config{TimeScale: 60}.speedFor(plan), want)
 	}
 }
 
