@@ -94,7 +94,7 @@ func choose(s snapshot) action {
 	var moved time.Duration
 	drained, lacking, confirmed := true, false, true
 	for _, stream := range s.streams {
-		if stream.Tries >= flood || s.brokeRule && stream.Tries >= floodWithFindings {
+		if stream.Unserved() || stream.Tries >= flood || s.brokeRule && stream.Tries >= floodWithFindings {
 			return giveUp
 		}
 		moved, drained, lacking = max(moved, stream.Moved), drained && stream.drained(), lacking || stream.lacking

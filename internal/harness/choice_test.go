@@ -22,6 +22,15 @@ func caughtUp() snapshot {
 	}
 }
 
+func answeredTooLate(calls int) judge.Progress {
+	j := judge.New(protocol.Terms{})
+	for i := range calls {
+		at := time.Duration(i) * second
+		j.Observe(&protocol.Entry{Kind: protocol.Called, Operation: protocol.GetEvents, Stream: protocol.Orders, At: at, Done: at + second, Lost: true})
+	}
+	return j.Progress(protocol.Orders)
+}
+
 // at moves the present, just after a read of the store.
 func (s *snapshot) at(now time.Duration) { s.now, s.store.readAt = now, now }
 
@@ -31,24 +40,26 @@ func TestTheSupervisorsChoice(t *testing.T) {
 		want action
 		edit edit
 	}{
-		"done":                   {finish, func(*snapshot, *streamState) {}},
-		"done but not confirmed": {wait, func(_ *snapshot, t *streamState) { t.callsSinceGain = 1 }},
-		"confirmed by time":      {finish, func(s *snapshot, t *streamState) { t.callsSinceGain = 1; s.at(11 * second) }},
-		"but not of a repeat":    {wait, func(s *snapshot, t *streamState) { t.callsSinceGain, t.Last.Count = 1, 2; s.at(11 * second) }},
-		"a broken rule":          {decide, func(s *snapshot, t *streamState) { s.brokeRule, t.end = true, 9 }},
-		"one in the contract":    {wait, func(s *snapshot, t *streamState) { s.brokeRule, s.contract, t.end = true, true, 9 }},
-		"done and exited":        {finish, func(s *snapshot, t *streamState) { t.Tries, s.client.running, s.client.exited = 0, false, true }},
-		"done with kills owed":   {addEvents, func(s *snapshot, _ *streamState) { s.moreToTry = true }},
-		"a call in flight":       {wait, func(s *snapshot, _ *streamState) { s.busy = true }},
-		"a stale read":           {readStore, func(s *snapshot, _ *streamState) { s.store.readAt = 8 * second }},
-		"a fault to come":        {wait, func(_ *snapshot, t *streamState) { t.owed.Fault = "hang" }},
-		"another stream behind":  {wait, func(s *snapshot, t *streamState) { s.streams = append(s.streams, *t); s.streams[1].end = 9 }},
-		"not yet started":        {start, func(s *snapshot, t *streamState) { s.client, t.Furthest = clientState{}, -1 }},
-		"exited during a wait":   {wait, func(s *snapshot, t *streamState) { s.client.running, s.client.restartAt, t.end = false, time.Minute, 9 }},
-		"will not start":         {giveUp, func(s *snapshot, _ *streamState) { s.client = clientState{silentExits: exitsWithoutACall} }},
-		"outwaited a hang":       {giveUp, func(s *snapshot, _ *streamState) { s.held = true }},
-		"a store command hung":   {giveUp, func(s *snapshot, _ *streamState) { s.store.hung = true }},
-		"a flood of calls":       {giveUp, func(_ *snapshot, t *streamState) { t.Tries = flood }},
+		"done":                    {finish, func(*snapshot, *streamState) {}},
+		"done but not confirmed":  {wait, func(_ *snapshot, t *streamState) { t.callsSinceGain = 1 }},
+		"confirmed by time":       {finish, func(s *snapshot, t *streamState) { t.callsSinceGain = 1; s.at(11 * second) }},
+		"but not of a repeat":     {wait, func(s *snapshot, t *streamState) { t.callsSinceGain, t.Last.Count = 1, 2; s.at(11 * second) }},
+		"a broken rule":           {decide, func(s *snapshot, t *streamState) { s.brokeRule, t.end = true, 9 }},
+		"one in the contract":     {wait, func(s *snapshot, t *streamState) { s.brokeRule, s.contract, t.end = true, true, 9 }},
+		"done and exited":         {finish, func(s *snapshot, t *streamState) { t.Tries, s.client.running, s.client.exited = 0, false, true }},
+		"done with kills owed":    {addEvents, func(s *snapshot, _ *streamState) { s.moreToTry = true }},
+		"a call in flight":        {wait, func(s *snapshot, _ *streamState) { s.busy = true }},
+		"a stale read":            {readStore, func(s *snapshot, _ *streamState) { s.store.readAt = 8 * second }},
+		"a fault to come":         {wait, func(_ *snapshot, t *streamState) { t.owed.Fault = "hang" }},
+		"another stream behind":   {wait, func(s *snapshot, t *streamState) { s.streams = append(s.streams, *t); s.streams[1].end = 9 }},
+		"not yet started":         {start, func(s *snapshot, t *streamState) { s.client, t.Furthest = clientState{}, -1 }},
+		"exited during a wait":    {wait, func(s *snapshot, t *streamState) { s.client.running, s.client.restartAt, t.end = false, time.Minute, 9 }},
+		"will not start":          {giveUp, func(s *snapshot, _ *streamState) { s.client = clientState{silentExits: exitsWithoutACall} }},
+		"outwaited a hang":        {giveUp, func(s *snapshot, _ *streamState) { s.held = true }},
+		"a store command hung":    {giveUp, func(s *snapshot, _ *streamState) { s.store.hung = true }},
+		"a flood of calls":        {giveUp, func(_ *snapshot, t *streamState) { t.Tries = flood }},
+		"never answered in time":  {giveUp, func(s *snapshot, t *streamState) { s.busy, t.Progress = true, answeredTooLate(100) }},
+		"often, but not so often": {wait, func(s *snapshot, t *streamState) { s.busy, t.Progress = true, answeredTooLate(99) }},
 
 		"a broken store":            {wait, func(s *snapshot, _ *streamState) { s.brokenAt = 8 * second }},
 		"broken long enough":        {mendStore, func(s *snapshot, _ *streamState) { s.brokenAt = 7 * second }},

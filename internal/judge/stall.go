@@ -39,7 +39,7 @@ func (j *Judge) giveUp(e *protocol.Entry) {
 		s.stall.finding = Finding{Rule: Stalled, Count: 1, What: about(id, what), Cause: cause, Seq: seq}
 	}
 	switch s.stall.gaveUp = true; {
-	case e.Starved:
+	case e.Starved || s.Unserved():
 		j.cutShort, j.starved = true, true
 	case e.At < s.Free:
 		j.cutShort = true

@@ -39,7 +39,15 @@ type Progress struct {
 	Quickest time.Duration
 
 	idlePauses []time.Duration // the latest few
+	// answeredTooLate counts the calls that we were so slow to answer that the client had left.
+	answeredTooLate int
 }
+
+// Each such call gives the client its time anew, so without a limit a scenario might never end.
+const mostAnsweredTooLate = 100
+
+// Unserved reports whether we have been too slow for the client so often that it cannot be judged.
+func (p Progress) Unserved() bool { return p.answeredTooLate >= mostAnsweredTooLate }
 
 // Pause is how long the client usually rests at the feed's end, beyond any wait that it was given. One hiccup does not
 // change it.
@@ -135,9 +143,11 @@ func (s *stream) observe(e *protocol.Entry, slowReply bool) {
 	s.followed, s.otherRun = s.followed || e.Cookie != 0, s.otherRun || e.OtherRun
 	s.expired = s.expired || e.Code.DeadCookie()
 	s.WaitUntil = max(s.WaitUntil, e.Done+e.Wait)
-	// A client may time out while the tap waits for a real endpoint.
-	if e.Injected != "" || e.Lost && slowReply {
+	if e.Injected != "" {
 		s.disturb(e.Done)
+	} else if e.Lost && slowReply { // as when the tap waits for a real endpoint
+		s.disturb(e.Done)
+		s.answeredTooLate++
 	}
 	if e.HasPage() && !e.Lost {
 		s.deliver(e)

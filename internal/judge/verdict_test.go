@@ -26,6 +26,10 @@ func TestWhatWasNotTestedIsNoPass(t *testing.T) {
 	twoKills := protocol.Terms{Kills: map[string]int{protocol.KillAtMoment: 2}}
 	starved := protocol.Entry{Kind: protocol.GaveUp, Silence: time.Minute, Starved: true}
 	backOffs := protocol.Terms{Aims: []protocol.Aim{protocol.BackOffs}}
+	answeredLate := begin().open(0, 3, 0)
+	for range 100 {
+		answeredLate.with(1).more(3, 6).slow().lost()
+	}
 	for name, c := range map[string]struct {
 		*story
 		status judge.Status
@@ -47,6 +51,7 @@ func TestWhatWasNotTestedIsNoPass(t *testing.T) {
 		"our own tool failed":      {whole().stored(1).facts(protocol.Facts{Failure: "no port"}), judge.Inconclusive, "no port"},
 		"the store cannot be read": {whole().stored().facts(protocol.Facts{StoreError: "locked"}), judge.Inconclusive, "locked"},
 		"we were starved":          {begin().open(0, 3, 0).after(time.Minute).add(starved).stored(1, 2, 3), judge.Inconclusive, "ran too slowly"},
+		"we kept answering late":   {answeredLate.giveUp(0).stored(1, 2, 3), judge.Inconclusive, "ran too slowly"},
 		"starved, but a repeat":    {whole().add(starved).stored(1, 1, 2, 3), judge.Failed, ""},
 		"asked in mid-wait":        {begin().open(0, 3, time.Minute).stored(1, 2, 3).facts(protocol.Facts{AskedAt: time.Minute}), judge.Inconclusive, "time to drain"},
 		"asked long after":         {begin().open(0, 3, time.Minute).stored(1, 2, 3).facts(protocol.Facts{AskedAt: time.Hour}), judge.Failed, ""},
