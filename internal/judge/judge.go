@@ -180,7 +180,7 @@ func (j *Judge) observeEnd(e *protocol.Entry) {
 	if j.copies = max(j.copies-1, 0); j.copies == 0 {
 		j.goneAt = e.At
 	} else {
-		j.aloneFrom = e.At + 1 // a call of the same instant may be the last of the copy that ended
+		j.aloneFrom = e.At + j.terms.OnClock(PromptReply) // the last call of the copy that ended may still be on its way
 	}
 	clear(j.denied)
 	switch e.Kind {

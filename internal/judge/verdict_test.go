@@ -117,7 +117,7 @@ func TestWaitsBindNobodyWhileTwoCopiesRun(t *testing.T) {
 	s := begin().add(started).add(started).open(0, 2, time.Second).after(ms).page(protocol.Entry{Operation: protocol.GetMore, Cookie: 3}, 2, 4, time.Second)
 	s.after(ms).add(protocol.Entry{Kind: protocol.Killed}).after(ms).more(4, 6).more(6, 6)
 	testkit.Equal(t, judge.Replay(&s.History).Status, judge.Passed)
-	testkit.Equal(t, judge.Replay(&s.open(6, 6, time.Second).more(6, 6).History).Status, judge.Failed)
+	testkit.Equal(t, judge.Replay(&s.after(judge.PromptReply).open(6, 6, time.Second).more(6, 6).History).Status, judge.Failed)
 }
 
 func TestAWaitThatEitherCopyMayHaveAskedForBindsNeither(t *testing.T) {
@@ -131,10 +131,10 @@ func TestAWaitThatEitherCopyMayHaveAskedForBindsNeither(t *testing.T) {
 		"GetEvents in a back-off": {page, reopen}, "GetMore in a back-off": {page, goOn}, "a call in a RetryAfter": {throttled, goOn},
 	} {
 		for _, end := range []protocol.Kind{protocol.Exited, protocol.Killed} {
-			for began, want := range map[time.Duration]judge.Status{-ms: judge.Passed, 0: judge.Passed, ms: judge.Failed} {
+			for began, want := range map[time.Duration]judge.Status{-ms: judge.Passed, 0: judge.Passed, 20 * ms: judge.Passed, judge.PromptReply: judge.Failed} {
 				s := begin().add(started).open(0, 3, 0).add(started).after(time.Second).add(protocol.Entry{Kind: end})
 				ended := s.now
-				c.told(s.after(ms)).last().At = ended + began
+				c.told(s.after(max(began, ms))).last().At = ended + began
 				if got := judge.Replay(&c.next(s.after(wait / 2)).History).Status; got != want {
 					t.Errorf("%s, asked for %v after a copy's %s: %s", name, began, end, got)
 				}
