@@ -142,6 +142,33 @@ func TestAnItemThatIsListedAgainIsARepeat(t *testing.T) {
 	}
 }
 
+func TestRowsThatAreNumberedWithinTheirEvent(t *testing.T) {
+	events := ordersOfItems()
+	loneItems := slices.Concat(events[:3], events[4:7], events[8:11])
+	for name, c := range map[string]struct {
+		events        []protocol.Event
+		repeated      string
+		rowsOfAnItem  int
+		column, extra string
+	}{
+		"each once":                  {events, "", 1, "line_no", ""},
+		"a lone item again":          {events, "e0", 1, "line_id", "e0"},
+		"three items again":          {events, "e3", 1, "position", "e3"},
+		"three kinds of row for all": {loneItems, "", 3, "kind", ""},
+	} {
+		ledger := readRows(c.events, func(event, order gjson.Result, _ bool) object {
+			var rows []object
+			for _, item := range slices.Repeat(order.Get("items").Array(), c.rowsOfAnItem*either(event.Get("EventId").Str == c.repeated, 2, 1)) {
+				rows = append(rows, object{c.column: len(rows) + 1, "code": item.Get("sku").Str})
+			}
+			return object{"lines": rows}
+		})
+		if extra := strings.Join(ledger.Stored[len(c.events):], " "); extra != c.extra || len(ledger.Changed) > 0 {
+			t.Errorf("%s: stored again %q, changed %+v", name, extra, ledger.Changed)
+		}
+	}
+}
+
 func TestItemsThatDifferInNothingStoredAreNoRepeat(t *testing.T) {
 	events := ordersOfItems()
 	events[3].JSON = []byte(`{"EventId":"e3","Order":{"items":[{"id":"a","sku":"the same sku","count":3},{"id":"b","sku":"the same sku","count":4}]}}`)
