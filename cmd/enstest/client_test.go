@@ -17,9 +17,9 @@ import (
 	"github.com/enstest/enstest/internal/testkit"
 )
 
-func ofKind(kind string) map[string]clients.Client {
+func ofKind(all []clients.Client, kind string) map[string]clients.Client {
 	found := map[string]clients.Client{}
-	for _, client := range clients.All {
+	for _, client := range all {
 		if client.Kind() == kind {
 			found[client.Name] = client
 		}
@@ -51,15 +51,16 @@ func aimedAt(client clients.Client) []string {
 	return append(client.Flags(), "--pace", "pause=25ms,lag=0s,page=1ms", "--name", client.Scenario)
 }
 
+// Tests that must see a client hurry are not parallel: on a machine that others starve, no client can.
 func TestFaultyProcessesAreCaught(t *testing.T) {
-	atOnce(t, sampleOf(ofKind("faulty")), func(t *testing.T, name string, client clients.Client) {
+	atOnce(t, sampleOf(ofKind(clients.All, "faulty")), func(t *testing.T, name string, client clients.Client) {
 		output := newShell(t).run(1, "client", hasty, "--seed", 1, aimedAt(client), fixture(name))
 		testkit.Contains(t, output, ")\n  "+client.Rule+": ", "Likely cause: ")
 	})
 }
 
 func TestRightProcessesPass(t *testing.T) {
-	right := ofKind("right")
+	right := ofKind(clients.All, "right")
 	delete(right, "slow-poll") // it takes minutes, and passes in virtual time
 	atOnce(t, sampleOf(right), func(t *testing.T, name string, _ clients.Client) {
 		// All of them get the whole suite in virtual time. As processes, most get the part that a process can change.

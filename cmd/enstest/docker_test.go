@@ -42,7 +42,7 @@ func TestClientsInContainers(t *testing.T) {
 	image := buildImage(t)
 	testkit.Contains(t, newShell(t).run(0, "client", "--overlap", suiteOr("@deploys"), "--image", image, "--", "fixture", "reference"), "1 second-copy")
 	testkit.Contains(t, newShell(t).run(2, "client", hasty, "--delivered-from", "stdout", "--image", image, "--", "fixture", "noisy"), "no event came by stdout")
-	faulty := ofKind("faulty")
+	faulty := ofKind(clients.All, "faulty")
 	// Limiting the files of the image's user takes a capability that CI may lack.
 	delete(faulty, "swallows-write-error")
 	delete(faulty, "retries-from-memory")

@@ -22,10 +22,9 @@ import (
 )
 
 func TestClientsThroughARealEndpoint(t *testing.T) {
-	t.Parallel()
 	url, stop := newShell(t).serve("--backlog", 2000, "--back-off", "20ms", "--seed", 1, "--accounts", "shop=real-token")
 	through := []string{"client", "--endpoint", url, "--token", "real-token"}
-	cases := ofKind("faulty")
+	cases := ofKind(clients.All, "faulty")
 	// These need events that the endpoint cannot supply.
 	maps.DeleteFunc(cases, func(_ string, client clients.Client) bool {
 		return len(client.Flags()) > 0 || regexp.MustCompile(`housand|weeks|Untidy|Expiries|Replies that`).MatchString(client.Scenario)

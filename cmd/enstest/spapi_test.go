@@ -32,7 +32,6 @@ func TestTheManualOfSPAPI(t *testing.T) {
 
 func TestSPAPIOnAFastClockWithNothingForwarded(t *testing.T) {
 	testkit.Need(t, "libfaketime and curl", "sh", "-c", "faketime --version && curl -V")
-	t.Parallel()
 	client := pythonClient(t, "sp_api_poller.py")
 	output := newShell(t).alone(0, `"$@"`, binary, "client", "--binding", "sp-api", "--time-scale", 60, "--tags", "@sp-api or @long-waits", client[:3],
 		"sh", "-c", `curl -s https://other.test; ENS_POLL_INTERVAL_MS=5000 exec "$@"`, "-", client[3:])
@@ -40,17 +39,15 @@ func TestSPAPIOnAFastClockWithNothingForwarded(t *testing.T) {
 	testkit.Contains(t, output, "8 passed in", "does not name them: other.test")
 }
 
-func TestClientsOfSPAPIAsProcesses(t *testing.T) {
+func TestRightProcessesOfSPAPIPass(t *testing.T) {
 	t.Parallel()
-	sellers := map[string]clients.Client{}
-	for _, client := range clients.Sellers {
-		sellers[client.Name] = client
-	}
-	atOnce(t, sampleOf(sellers), func(t *testing.T, name string, client clients.Client) {
-		if client.Rule == "" {
-			newShell(t).alone(0, `"$@"`, binary, "client", client.Flags(), "--tags", "@smoke", fixture(name))
-		} else {
-			testkit.Contains(t, newShell(t).alone(1, `"$@"`, binary, "client", aimedAt(client), fixture(name)), ")\n  "+client.Rule+": ")
-		}
+	atOnce(t, sampleOf(ofKind(clients.Sellers, "right")), func(t *testing.T, name string, client clients.Client) {
+		newShell(t).alone(0, `"$@"`, binary, "client", client.Flags(), "--tags", "@smoke", fixture(name))
+	})
+}
+
+func TestFaultyProcessesOfSPAPIAreCaught(t *testing.T) {
+	atOnce(t, sampleOf(ofKind(clients.Sellers, "faulty")), func(t *testing.T, name string, client clients.Client) {
+		testkit.Contains(t, newShell(t).alone(1, `"$@"`, binary, "client", aimedAt(client), fixture(name)), ")\n  "+client.Rule+": ")
 	})
 }

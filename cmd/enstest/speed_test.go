@@ -72,10 +72,10 @@ func TestTimeScaleSaysWhatItNeeds(t *testing.T) {
 	testkit.Contains(t, newShell(t).run(2, "client", "--time-scale", 60, "--image", "any"), "cannot reach into a container")
 }
 
+// No other test runs beside this one: its eight JVMs take both cores of a small machine for minutes.
 func TestTheJavaExampleAsTheManualRunsIt(t *testing.T) {
 	testkit.Need(t, "libfaketime", "faketime", "--version")
 	testkit.Need(t, "a JDK, Gson and PostgreSQL's JDBC driver", "sh", "-c", "javac -version && ls /usr/share/java/gson.jar /usr/share/java/postgresql.jar")
-	t.Parallel()
 	s := docsShell(t)
 	s.env = append(s.env, startPostgres(t)...)
 	s.env = append(s.env, "PATH="+filepath.Dir(plainBinary)+":"+os.Getenv("PATH"))
