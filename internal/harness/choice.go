@@ -180,7 +180,7 @@ const never = time.Duration(1<<63 - 1)
 func (s snapshot) deadlineOf(stream streamState) (deadline time.Duration, silent bool) {
 	changed, heard, waits := s.store.gainedAt, time.Duration(0), time.Duration(0)
 	for _, other := range s.streams {
-		changed, heard, waits = max(changed, other.Free), max(heard, other.Last.Done), waits+other.Last.Wait
+		changed, heard, waits = max(changed, other.Free), max(heard, other.Heard), waits+other.Last.Wait
 	}
 	trying := never
 	// A client with nothing lacking may need many calls to reach the one that a fault waits for.
@@ -195,7 +195,7 @@ func (s snapshot) deadlineOf(stream streamState) (deadline time.Duration, silent
 		limit = s.settle
 	}
 	// Jitter may double a wait, and a pause that doubles after each error grows as long as the outage.
-	silence := max(changed, stream.Last.Done, stream.WaitUntil) + limit + waits + 2*stream.Failing + s.restartEvery + s.client.bootTime
+	silence := max(changed, stream.Heard, stream.WaitUntil) + limit + waits + 2*stream.Failing + s.restartEvery + s.client.bootTime
 	switch client := s.client; {
 	case client.silentExits > 0: // runs that make no call are silence too
 	case client.running && !client.called:

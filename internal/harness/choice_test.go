@@ -13,7 +13,7 @@ const second = time.Second
 // caughtUp is a running client that has stored all that it was due, at 10 s, and has called twice since.
 func caughtUp() snapshot {
 	progress := judge.Progress{Calls: 5, Opened: true, Furthest: 6, Moved: 9 * second, Free: 9 * second, Tries: 2}
-	progress.Last = protocol.Entry{Kind: protocol.Called, Done: 10 * second}
+	progress.Last, progress.Heard = protocol.Entry{Kind: protocol.Called, Done: 10 * second}, 10*second
 	return snapshot{
 		limits: limits{settle: 3 * second, patience: time.Minute, storeLag: 30 * second, handling: second, start: time.Minute, starving: time.Minute}, now: 10 * second,
 		client:  clientState{running: true, called: true, everCalled: true},

@@ -144,7 +144,7 @@ func (d *delivery) missed(held Holding, calls streamCalls, missing []listed) Fin
 	case f.Count == 0:
 	case d.cutShort:
 		f.Count = 0
-	case d.Facts.AskedAt > 0 && d.Facts.AskedAt-s.Free < max(LeastSettle, 3*s.Pause()):
+	case d.Facts.AskedAt > 0 && d.Facts.AskedAt-d.Progress(held.Stream).Free < max(LeastSettle, 3*s.Pause()):
 		f.Count = max(f.Count-max(held.Due.To-max(s.Position, held.Due.From), 0), 0)
 	}
 	if d.undrained = d.undrained || f.Count < held.Lacking; f.Count == 0 {

@@ -25,6 +25,7 @@ type Judge struct {
 	checked  Checked
 	streams  map[protocol.Stream]*stream
 	cookies  cookieJar
+	lookups  lookups
 	// denied counts the calls in a row that had no valid token, by event type, since their account is unknown.
 	denied map[string]int
 
@@ -66,7 +67,11 @@ func (j *Judge) Copy() *Judge {
 }
 
 // Progress returns how far the client has got with a stream.
-func (j *Judge) Progress(id protocol.Stream) Progress { return j.stream(id).Progress }
+func (j *Judge) Progress(id protocol.Stream) Progress {
+	progress := j.stream(id).Progress
+	progress.Free, progress.Heard = max(progress.Free, j.lookups.workedAt), max(progress.Last.Done, j.lookups.heardAt)
+	return progress
+}
 
 // Breaches is how many calls have broken a rule.
 func (j *Judge) Breaches() (count int64) {
@@ -162,6 +167,7 @@ func (j *Judge) observeCall(e *protocol.Entry) {
 	if e.HasPage() && e.From > s.Asked {
 		j.crashes = 0
 	}
+	j.lookups.observe(e, s.Furthest)
 	s.observe(e, j.slowReply(e))
 	j.checked.LongestRead = max(j.checked.LongestRead, s.pagesInRead)
 }

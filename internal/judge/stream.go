@@ -12,6 +12,8 @@ type Progress struct {
 	// Calls counts GetEvents and GetMore, and Last is the latest call.
 	Calls int
 	Last  protocol.Entry
+	// Heard is when that ended or, if later, a lookup that its pages can explain.
+	Heard time.Duration
 	// Opened tells whether a page has been delivered, and Start where the first began. ByCount means that the client
 	// chose that place with QuantityLimit.
 	Opened, ByCount bool
@@ -24,7 +26,7 @@ type Progress struct {
 	// Furthest is counted from the last fault or kill, since a right client may then read old events again.
 	Furthest int64
 	// Moved is when the client last got further, was disturbed or was given events, and Tries counts its calls and
-	// crashes since. Free is when the waits that it had by then ended, and WaitUntil when all its waits end.
+	// crashes since. Free is when the waits and lookups that it had by then ended, and WaitUntil when all its waits end.
 	Moved, Free, WaitUntil time.Duration
 	Tries                  int
 	// Attempts is Tries without the calls in mid-read, since a client that looks back needs a whole read to get anywhere.
@@ -67,7 +69,6 @@ type stream struct {
 	storm               storm
 	stall               stall
 	pagesInRead         int // since the read was opened or last reached the end
-	lookupsDue          int // one for each event of the last page
 	strayCalls          int // since the last process ended
 
 	followed bool // a cookie has been sent
@@ -104,12 +105,7 @@ func (s *stream) countTry(e *protocol.Entry) {
 	if heldBack := e.Succeeded() && e.More && e.Count == 0; heldBack { // a run of empty pages is the service's doing
 		return
 	}
-	var inMidRead bool
-	if e.HasPage() {
-		inMidRead, s.lookupsDue = e.More && e.Page().To > s.Position, e.Count
-	} else {
-		inMidRead, s.lookupsDue = s.lookupsDue > 0, s.lookupsDue-1
-	}
+	inMidRead := e.More && e.Page().To > s.Position
 	if s.Tries++; !inMidRead || !e.Succeeded() {
 		s.Attempts++
 	}

@@ -71,6 +71,8 @@ type Entry struct {
 	Issued uint64 `json:"issued,omitempty,string"`
 	// OtherRun marks a cookie that a mock issued before it was restarted or reset.
 	OtherRun bool `json:"otherRun,omitempty"`
+	// Lookup is as in a Call.
+	Lookup bool `json:"lookup,omitempty"`
 	// Foreign outlines a request that is in no wire format that the mock speaks.
 	Foreign string `json:"foreign,omitempty"`
 
@@ -108,7 +110,7 @@ func (e *Entry) Page() Range { return Range{e.From, e.From + int64(e.Count)} }
 
 // Entry returns the start of the call's entry.
 func (c Call) Entry() Entry {
-	entry := Entry{Kind: Called, Operation: c.Operation, StartDate: c.StartDate, Until: c.Until, Manner: c.Manner, Limit: c.QuantityLimit, PerPage: c.EventsPerPage}
+	entry := Entry{Kind: Called, Operation: c.Operation, StartDate: c.StartDate, Until: c.Until, Manner: c.Manner, Limit: c.QuantityLimit, PerPage: c.EventsPerPage, Lookup: c.Lookup}
 	if c.Operation == GetMore {
 		entry.StartDate, entry.Limit, entry.Cookie = time.Time{}, nil, fingerprint(c.PagingCookie)
 	}
