@@ -39,7 +39,7 @@ func (j *Judge) giveUp(e *protocol.Entry) {
 		s.stall.finding = Finding{Rule: Stalled, Count: 1, What: about(id, what), Cause: cause, Seq: seq}
 	}
 	switch s.stall.gaveUp = true; {
-	case e.Starved || s.Unserved():
+	case e.Starved || j.anyUnserved():
 		j.cutShort, j.starved = true, true
 	case e.At < s.Free:
 		j.cutShort = true
@@ -67,6 +67,16 @@ func (j *Judge) giveUp(e *protocol.Entry) {
 				"If it only pauses this long, honour ENS_POLL_INTERVAL_MS or raise --settle.")
 		s.stall.finding.Reason = "silence"
 	}
+}
+
+// anyUnserved ends the whole scenario, so it excuses every stream.
+func (j *Judge) anyUnserved() bool {
+	for _, s := range j.streams {
+		if s.Unserved() {
+			return true
+		}
+	}
+	return false
 }
 
 // passesOver reports whether the client has never called for a stream, though it has polled another to its end.

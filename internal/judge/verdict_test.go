@@ -26,9 +26,12 @@ func TestWhatWasNotTestedIsNoPass(t *testing.T) {
 	twoKills := protocol.Terms{Kills: map[string]int{protocol.KillAtMoment: 2}}
 	starved := protocol.Entry{Kind: protocol.GaveUp, Silence: time.Minute, Starved: true}
 	backOffs := protocol.Terms{Aims: []protocol.Aim{protocol.BackOffs}}
-	answeredLate := begin().open(0, 3, 0)
-	for range 100 {
-		answeredLate.with(1).more(3, 6).slow().lost()
+	answeredLate := func(id protocol.Stream) *story {
+		s := begin().open(0, 3, 0)
+		for range 100 {
+			s.open(3, 6, 0).on(id).slow().lost()
+		}
+		return s.giveUp(0).stored(1, 2, 3)
 	}
 	for name, c := range map[string]struct {
 		*story
@@ -51,7 +54,8 @@ func TestWhatWasNotTestedIsNoPass(t *testing.T) {
 		"our own tool failed":      {whole().stored(1).facts(protocol.Facts{Failure: "no port"}), judge.Inconclusive, "no port"},
 		"the store cannot be read": {whole().stored().facts(protocol.Facts{StoreError: "locked"}), judge.Inconclusive, "locked"},
 		"we were starved":          {begin().open(0, 3, 0).after(time.Minute).add(starved).stored(1, 2, 3), judge.Inconclusive, "ran too slowly"},
-		"we kept answering late":   {answeredLate.giveUp(0).stored(1, 2, 3), judge.Inconclusive, "ran too slowly"},
+		"we kept answering late":   {answeredLate(protocol.Orders), judge.Inconclusive, "ran too slowly"},
+		"if only another stream":   {answeredLate(claims), judge.Inconclusive, "ran too slowly"},
 		"starved, but a repeat":    {whole().add(starved).stored(1, 1, 2, 3), judge.Failed, ""},
 		"asked in mid-wait":        {begin().open(0, 3, time.Minute).stored(1, 2, 3).facts(protocol.Facts{AskedAt: time.Minute}), judge.Inconclusive, "time to drain"},
 		"asked long after":         {begin().open(0, 3, time.Minute).stored(1, 2, 3).facts(protocol.Facts{AskedAt: time.Hour}), judge.Failed, ""},
